@@ -33,6 +33,10 @@ file(READ api/openapi.json openapi)
 file(CONFIGURE OUTPUT generated/openapi.json.inc CONTENT "R\"json(@openapi@)json\"" @ONLY)
 target_include_directories(corq_api PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
+include(${PROJECT_SOURCE_DIR}/cmake/dashboard.cmake)
+target_sources(corq_api PRIVATE ${DASHBOARD_ASSETS})
+set_property(SOURCE api/web_assets.cpp PROPERTY INCLUDE_DIRECTORIES ${web_build})
+
 corq_layer(sim corq_sched corq_spec)
 corq_layer(client corq_spec corq_net)
 corq_layer(cli corq_client corq_sim)

@@ -1,0 +1,103 @@
+import { effect, signal } from "@preact/signals";
+
+import { request } from "./request";
+import { sessionKey } from "./session";
+
+/** `state` is all that the server stores or schedules, and `samples` what it measures. */
+export type Topic = "state" | "samples";
+
+interface Change {
+  at: string;
+  topics: Topic[];
+}
+
+/** The server sends something every 10 s, so a longer silence is a dead connection. */
+const LONGEST_SILENCE_MS = 25_000;
+const FIRST_RETRY_MS = 250;
+const LONGEST_RETRY_MS = 5_000;
+
+export const connection = signal<"connecting" | "live" | "lost">("connecting");
+
+/** Browsers allow six connections to a server, so a hidden tab must hold no stream. */
+export const isVisible = signal(!document.hidden);
+document.addEventListener("visibilitychange", () => {
+  isVisible.value = !document.hidden;
+});
+
+let serverLeadMs = 0;
+
+/** The server's time, since this machine's clock may be off. */
+export function serverNow(): number {
+  return Date.now() + serverLeadMs;
+}
+
+const listeners = new Set<(topics: readonly Topic[]) => void>();
+
+/** Returns the function that ends the subscription. */
+export function onChange(listener: (topics: readonly Topic[]) => void): () => void {
+  listeners.add(listener);
+  return () => listeners.delete(listener);
+}
+
+export function announce(topics: readonly Topic[]): void {
+  listeners.forEach((listener) => listener(topics));
+}
+
+/** EventSource cannot send a header, nor tell a refusal from an outage. */
+async function* changesIn(body: NonNullable<Response["body"]>): AsyncGenerator<Change> {
+  const reader = body.pipeThrough(new TextDecoderStream()).getReader();
+  let unfinished = "";
+  for (let piece = await reader.read(); !piece.done; piece = await reader.read()) {
+    const lines = (unfinished + piece.value).split("\n");
+    unfinished = lines.pop() ?? "";
+    for (const line of lines.filter((line) => line.startsWith("data:"))) {
+      yield JSON.parse(line.slice("data:".length)) as Change;
+    }
+  }
+}
+
+/** A stream's first event names every topic, which is how views catch up after an outage. */
+async function listenOnce(stop: AbortSignal, onLive: () => void): Promise<void> {
+  const attempt = new AbortController();
+  const giveUp = () => attempt.abort();
+  stop.addEventListener("abort", giveUp, { signal: attempt.signal });
+  let watchdog = setTimeout(giveUp, LONGEST_SILENCE_MS);
+  try {
+    const { body } = await request("GET", "/changes", { signal: attempt.signal });
+    for await (const change of body ? changesIn(body) : []) {
+      clearTimeout(watchdog);
+      watchdog = setTimeout(giveUp, LONGEST_SILENCE_MS);
+      serverLeadMs = Date.parse(change.at) - Date.now();
+      onLive();
+      announce(change.topics);
+    }
+  } catch {
+    // Every way of ending means the same here: try again.
+  } finally {
+    clearTimeout(watchdog);
+    giveUp();
+  }
+}
+
+async function keepListening(stop: AbortSignal): Promise<void> {
+  let retryMs = FIRST_RETRY_MS;
+  while (!stop.aborted) {
+    await listenOnce(stop, () => {
+      retryMs = FIRST_RETRY_MS;
+      connection.value = "live";
+    });
+    if (!stop.aborted) {
+      connection.value = "lost";
+      await new Promise((resume) => setTimeout(resume, retryMs));
+      retryMs = Math.min(2 * retryMs, LONGEST_RETRY_MS);
+    }
+  }
+}
+
+effect(() => {
+  const stop = new AbortController();
+  if (sessionKey.value !== null && isVisible.value) {
+    void keepListening(stop.signal);
+  }
+  return () => stop.abort();
+});

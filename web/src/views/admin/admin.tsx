@@ -1,0 +1,5 @@
+import { Page } from "../../ui/layout";
+
+export function AdminView({ tab }: { tab: string }) {
+  return <Page title="Admin">{tab}</Page>;
+}

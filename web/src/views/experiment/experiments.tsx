@@ -1,0 +1,5 @@
+import { Page } from "../../ui/layout";
+
+export function ExperimentsView() {
+  return <Page title="Experiments"></Page>;
+}

@@ -1,0 +1,5 @@
+import { Page } from "../../ui/layout";
+
+export function SubmitView({ tab }: { tab: string }) {
+  return <Page title="Submit">{tab}</Page>;
+}
