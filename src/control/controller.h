@@ -4,6 +4,7 @@
 #include <condition_variable>
 #include <functional>
 #include <future>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -16,6 +17,9 @@
 #include "os/subscription.h"
 
 namespace corq::control {
+
+struct IssuedTimetable;
+class TimetableKeeper;
 
 /// Changes a job through the functions of lifecycle.h.
 using Edit = std::function<void(Job& job, Time now)>;
@@ -78,6 +82,9 @@ class Controller {
 
   std::vector<NodeUse> nodes();
   std::map<std::string, std::vector<QuotaUse>> quota_use();
+
+  /// What runs where, and what is planned.
+  IssuedTimetable timetable();
 
   /// As it was last committed. This does not wait for the loop.
   std::shared_ptr<const Roster> roster() const;
@@ -164,6 +171,7 @@ class Controller {
   std::optional<Time> wake_at_;
   std::vector<exec::Report> unstored_reports_;
   std::optional<Doubt> doubt_;
+  std::shared_ptr<TimetableKeeper> timetables_;  ///< Null until the first is asked for.
   Clock::time_point next_check_;
   bool store_is_away_ = false;
   bool store_is_failing_ = false;

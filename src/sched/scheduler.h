@@ -14,6 +14,8 @@
 
 namespace corq::sched {
 
+struct Agenda;
+
 /// Decides which jobs start, where, and which make way for them. It has no I/O, clock or thread of
 /// its own: the same calls give the same plans.
 class Scheduler {
@@ -77,6 +79,9 @@ class Scheduler {
 
   /// Nothing for a job that is far back in the queue, or that cannot start as things stand.
   std::optional<Estimate> estimate(JobId id) const;
+
+  /// When the running jobs should end, where the next ones will start, and what is held for whom.
+  Agenda agenda() const;
 
   std::vector<NodeUse> use() const;
 
