@@ -26,3 +26,4 @@ add_custom_command(
   DEPENDS ${web_build}/installed ${web_sources} ${web}/scripts/bundle.js ${web}/tsconfig.json
   WORKING_DIRECTORY ${web_build}
   COMMENT "Bundling the dashboard")
+add_custom_target(dashboard DEPENDS ${DASHBOARD_ASSETS})

@@ -34,7 +34,7 @@ file(CONFIGURE OUTPUT generated/openapi.json.inc CONTENT "R\"json(@openapi@)json
 target_include_directories(corq_api PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 include(${PROJECT_SOURCE_DIR}/cmake/dashboard.cmake)
-target_sources(corq_api PRIVATE ${DASHBOARD_ASSETS})
+add_dependencies(corq_api dashboard)
 set_property(SOURCE api/web_assets.cpp PROPERTY INCLUDE_DIRECTORIES ${web_build})
 
 corq_layer(sim corq_sched corq_spec)

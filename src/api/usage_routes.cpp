@@ -5,6 +5,7 @@
 #include "api/handlers.h"
 #include "api/listings.h"
 #include "api/membership.h"
+#include "api/usage_csv.h"
 #include "monitor/parts.h"
 #include "monitor/usage/accountant.h"
 #include "os/machine.h"
@@ -93,6 +94,20 @@ void warn_if_no_such_team(net::Response& response, const Call& call,
   }
 }
 
+bool wants_csv(const spec::Value& query) {
+  const spec::Value* format = member_of(query, "format");
+  if (format == nullptr || format->text == "json") {
+    return false;
+  }
+  if (format->text != "csv") {
+    throw format->error("expected json or csv");
+  }
+  if (member_of(query, "limit") != nullptr || member_of(query, "cursor") != nullptr) {
+    throw invalid("CSV has every row, so it goes with neither limit nor cursor");
+  }
+  return true;
+}
+
 net::Response rows_response(const std::vector<UsageRow>& rows, Grouping by) {
   spec::Json list = spec::Json::array();
   for (const UsageRow& row : rows) {
@@ -110,6 +125,11 @@ net::Response get_usage(const Call& call) {
   store::SpanFilter filter = span_filter(call, query, now);
   const spec::Value* grouping = member_of(query, "by");
   const Grouping by = grouping == nullptr ? Grouping::user : grouping->parse(spec::parse_grouping);
+  if (wants_csv(query)) {
+    net::Response file = usage_csv(accountant, by, filter, now);
+    warn_if_partial(file, filter);
+    return file;
+  }
   const store::Page page = page_from(query);
   if (by == Grouping::job) {
     filter.after = page.after.value_or(JobId{});
@@ -133,8 +153,9 @@ net::Response get_usage(const Call& call) {
 net::Response get_usage_series(const Call& call) {
   const Time now = os::wall_now();
   const store::SpanFilter filter = span_filter(call, call.query(), now);
+  const bool is_csv = wants_csv(call.query());
   const std::vector<UsageBin> bins = call.backend.monitor.accountant->series(filter, now);
-  net::Response response = json_response(spec::encode(bins));
+  net::Response response = is_csv ? series_csv(bins) : json_response(spec::encode(bins));
   warn_if_partial(response, filter);
   if (std::ranges::all_of(bins, [](const UsageBin& bin) { return bin.jobs == 0; })) {
     warn_if_no_such_team(response, call, filter);

@@ -260,3 +260,19 @@ def test_the_attempts_that_older_releases_stored_are_counted(corq, fixture):
 )
 def test_a_wrong_option_is_named(corq, flags, code, complaint):
     assert complaint in corq("usage", *flags, code=code).stderr
+
+
+def test_the_api_gives_the_commands_csv(corq):
+    corq("run", "--name", "=cmd()", "--project", 'a, "b"', "true")
+    corq("run", "--array", "1-1001", "true")
+
+    for by in "job", "project":
+        file = corq.request("GET", f"/api/v1/usage?by={by}&format=csv")
+        assert file.content.decode() == corq("usage", "--by", by, "--csv").stdout
+        assert file.headers["Content-Disposition"] == f'attachment; filename="usage-by-{by}.csv"'
+    none = corq.request("GET", "/api/v1/usage?by=job&project=other&format=csv").content
+    assert none.decode() == corq("usage", "--by", "job", "--project", "other", "--csv").stdout
+    series = corq.request("GET", "/api/v1/usage/series?month=2020-02&format=csv").content
+    assert series.decode() == corq("usage", "--series", "--month", "2020-02", "--csv").stdout
+    for query, cause in ("format=xls", "json or csv"), ("format=csv&limit=5", "every row"):
+        assert cause in corq.request("GET", f"/api/v1/usage?{query}").json["detail"]

@@ -1,0 +1,102 @@
+import { useMemo } from "preact/hooks";
+
+import { type Query, withQuery } from "../../api/request";
+import type { Api } from "../../api/types";
+import { useApi } from "../../api/use_api";
+import { queryChoice, setQuery } from "../../shell/location";
+import { Chart } from "../../ui/chart";
+import type { Series } from "../../ui/chart_options";
+import { Loaded } from "../../ui/feedback";
+import { Segmented } from "../../ui/fields";
+import { number, size } from "../../ui/format";
+import { Card } from "../../ui/layout";
+import { CsvLink } from "./download";
+
+type Figure = Exclude<keyof Api["UsageBin"], "start">;
+
+const SERIES_PERIOD_MS = 30_000;
+const MEASURES = ["gpus", "cpus", "memory", "jobs", "disk"] as const;
+type Measure = (typeof MEASURES)[number];
+
+const PLOTS: Record<Measure, { label: string; isBytes?: boolean; lines: [Figure, string][] }> = {
+  gpus: { label: "GPUs", lines: [["gpus", "GPUs held"]] },
+  cpus: { label: "CPUs", lines: [["cpus", "CPUs held"]] },
+  memory: {
+    label: "Memory",
+    isBytes: true,
+    lines: [
+      ["memory_bytes", "Held"],
+      ["memory_peak_bytes", "Used at most"],
+    ],
+  },
+  jobs: { label: "Jobs", lines: [["jobs", "Jobs that ran"]] },
+  disk: {
+    label: "Disk",
+    isBytes: true,
+    lines: [
+      ["io_read_bytes", "Read"],
+      ["io_write_bytes", "Written"],
+    ],
+  },
+};
+
+function Plot({ bins, measure }: { bins: Api["UsageBin"][]; measure: Measure }) {
+  const { label, isBytes, lines } = PLOTS[measure];
+  const x = useMemo(() => bins.map((bin) => Date.parse(bin.start) / 1000), [bins]);
+  const series = useMemo(
+    () =>
+      lines.map(([figure, name]): Series => ({
+        label: name,
+        look: "steps",
+        values: bins.map((bin) => bin[figure]),
+      })),
+    [bins, lines],
+  );
+  return (
+    <Chart
+      label={`${label} over time`}
+      x={x}
+      series={series}
+      height={220}
+      atLeast={1}
+      isBytes={isBytes}
+      format={isBytes ? size : number}
+    />
+  );
+}
+
+export function UsageSeries({ filter }: { filter: Query }) {
+  const measure = queryChoice("measure", MEASURES);
+  const answer = useApi<Api["UsageBin"][]>(withQuery("/usage/series", filter), {
+    on: ["state", "samples"],
+    periodMs: SERIES_PERIOD_MS,
+  });
+  const choices = MEASURES.map((value) => ({ value, label: PLOTS[value].label }));
+  return (
+    <Card
+      title="Over time"
+      actions={
+        <>
+          <Segmented
+            label="Measure"
+            value={measure}
+            choices={choices}
+            onChange={(chosen) => setQuery({ measure: chosen })}
+          />
+          <CsvLink label="Download the series as CSV" path="/usage/series" query={filter} />
+        </>
+      }
+    >
+      <Loaded answer={answer}>
+        {(bins) => (
+          <>
+            <Plot bins={bins} measure={measure} />
+            <p class="muted small">
+              Each step is 15 minutes, and adds up all the jobs that ran at any time in it.
+            </p>
+          </>
+        )}
+      </Loaded>
+    </Card>
+  );
+}
