@@ -14,7 +14,7 @@ SANITIZED_TESTS = tests/postgres/test_outages.py \
 	$(patsubst %,tests/e2e/test_%.py,api cards code_changes forward logs pipeline_commands \
 		notifications recovery run stats steps tcp teams terminal)
 
-.PHONY: all demo test test-sanitize lint format bench bench-kubernetes traces image install clean
+.PHONY: all demo screenshot test test-web test-sanitize lint format bench bench-kubernetes traces image install clean
 
 all:
 	@scripts/install-packages build
@@ -23,6 +23,16 @@ all:
 
 demo: all
 	@examples/demo.sh build/corq
+
+# The dashboard's linters and test driver. The build fetches the little that it needs by itself.
+WEB_TOOLS = web/node_modules/.package-lock.json
+$(WEB_TOOLS): web/package-lock.json
+	@scripts/install-packages build
+	cd web && npm ci --prefer-offline --loglevel=error
+
+screenshot: all $(WEB_TOOLS)
+	@scripts/install-packages browser
+	examples/demo.sh build/corq node $(abspath web/scripts/screenshot.js docs/dashboard.png) >/dev/null
 
 # $(call run_tests,PRESET,FOLDER,WHICH TESTS OUTSIDE THE BEDS,WHICH BED TESTS)
 define run_tests
@@ -36,19 +46,28 @@ endef
 
 test:
 	$(call run_tests,release,build,$(BED_TESTS:%=--ignore=%))
+	$(MAKE) test-web
+
+test-web: $(WEB_TOOLS)
+	@scripts/install-packages build test browser
+	@cmake --preset release -DCORQ_TESTS=ON $(CMAKE_FLAGS) --log-level=WARNING >/dev/null
+	cmake --build build --target corq nvml_stand_in
+	cd web && npm test --silent
 
 test-sanitize:
 	$(call run_tests,sanitize,build/sanitize,$(SANITIZED_TESTS),-m sanitized)
 
-lint:
+lint: $(WEB_TOOLS)
 	@scripts/install-packages build test lint
 	@cmake --preset release -DCORQ_TESTS=ON $(CMAKE_FLAGS) --log-level=WARNING >/dev/null
+	cmake --build build --target dashboard
 	PYTHON=$(PYTHON) scripts/lint
 
-format:
+format: $(WEB_TOOLS)
 	@scripts/install-packages lint
 	git ls-files -co --exclude-standard '*.cpp' '*.h' | xargs clang-format -i
 	$(PYTHON) -m black --quiet .
+	cd web && npm run --silent format
 
 bench: all
 	@scripts/install-packages bench

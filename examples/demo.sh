@@ -1,6 +1,7 @@
 #!/bin/bash
-# Usage: demo.sh PATH_TO_CORQ
-# Runs a few jobs that compete for GPUs, in a temporary home that is gone afterwards.
+# Usage: demo.sh PATH_TO_CORQ [COMMAND...]
+# Runs a few jobs that compete for GPUs, in a temporary home that is gone afterwards. Then it keeps a
+# busy queue for the dashboard, while COMMAND runs or until Enter is pressed.
 set -euo pipefail
 
 PATH=$(dirname "$(realpath "$1")"):$PATH
@@ -50,3 +51,15 @@ typed corq run --gpus "$gpus" -- ./train.sh 0.25
 say "One job failed. Here is why."
 typed corq ls --all
 typed corq show 3
+
+say "The dashboard shows all this too. Here three teams share eight declared GPUs."
+./demo_lab.sh >/dev/null
+typed corq ls --limit 10
+if (($# > 1)); then
+  "${@:2}"
+else
+  typed corq dashboard
+  if [[ -t 0 ]]; then
+    read -rp "Open that link, and press Enter here to end the demo. "
+  fi
+fi

@@ -9,10 +9,12 @@ from needs import BUILD, ROOT
 
 def test_demo_runs_and_leaves_nothing(bare):
     env = {**bare.env, "TMPDIR": str(bare.work)}
-    output = subprocess.check_output([ROOT / "examples/demo.sh", BINARY], env=env, text=True)
+    demo = [ROOT / "examples/demo.sh", BINARY]
+    output = subprocess.check_output(demo, env=env, text=True, stdin=subprocess.DEVNULL)
 
     assert "needs 1 GPU; 0 of" in output
-    assert output.endswith("the loss diverged; lower the learning rate\n")
+    assert "the loss diverged; lower the learning rate\n" in output
+    assert "/ui/#sign-in=" in output.splitlines()[-1]
     assert list(bare.work.iterdir()) == []
 
 
