@@ -1,11 +1,16 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "api/cluster_json.h"
+#include "api/cluster_routes.h"
 #include "api/handlers.h"
 #include "monitor/cluster/cluster_watch.h"
 #include "monitor/parts.h"
 #include "os/machine.h"
 #include "spec/agent_json.h"
 #include "spec/instants.h"
+#include "spec/limits.h"
 #include "spec/node_json.h"
 #include "spec/text.h"
 
@@ -13,6 +18,8 @@ namespace corq::api {
 namespace {
 
 constexpr std::size_t kLongestReason = 256;
+constexpr std::int64_t kUsualPage = 100;
+constexpr std::int64_t kLargestPage = 1000;
 
 NodeUse named_node(const Call& call) {
   const std::vector<NodeUse> nodes = call.backend.controller.nodes();
@@ -62,6 +69,40 @@ Drain read_drain(const spec::Value& body) {
   return drain;
 }
 
+net::Response nodes_response(const Call& call, const spec::Json& body) {
+  net::Response response = json_response(body);
+  if (const std::optional<std::string> why = call.backend.executor.why_out_of_touch()) {
+    warn(response, "this may be out of date: " + *why);
+  }
+  return response;
+}
+
+GpuCondition parse_condition(std::string_view word) {
+  if (const std::optional<GpuCondition> condition = from_word<GpuCondition>(word)) {
+    return *condition;
+  }
+  const auto& words = kWords<GpuCondition>;
+  throw invalid(fmt::format("there is no condition {}{}", spec::in_quotes(word),
+                            spec::suggestion(word, {words.begin(), words.end()})));
+}
+
+MapFilter map_filter_from(const spec::Value& query) {
+  MapFilter filter;
+  if (const spec::Value* condition = member_of(query, "condition")) {
+    filter.condition = condition->parse(parse_condition);
+  }
+  if (const spec::Value* team = member_of(query, "team")) {
+    filter.team = team->parse(spec::parse_team_name);
+  }
+  if (const spec::Value* type = member_of(query, "type")) {
+    filter.type = type->text;
+  }
+  if (const spec::Value* search = member_of(query, "search")) {
+    filter.search = spec::lower_case(spec::trimmed(search->text));
+  }
+  return filter;
+}
+
 }  // namespace
 
 net::Response list_nodes(const Call& call) {
@@ -69,10 +110,36 @@ net::Response list_nodes(const Call& call) {
   for (NodeUse& use : call.backend.controller.nodes()) {
     nodes.push_back(show_node(call, std::move(use)));
   }
-  net::Response response = json_response(nodes);
-  if (const std::optional<std::string> why = call.backend.executor.why_out_of_touch()) {
-    warn(response, "this may be out of date: " + *why);
+  return nodes_response(call, nodes);
+}
+
+net::Response get_node(const Call& call) {
+  spec::Json json = show_node(call, named_node(call));
+  const Activity activity = gather_activity(call.backend);
+  const auto node = std::ranges::find(activity.nodes, call.name, &TopNode::name);
+  if (node == activity.nodes.end()) {
+    throw not_found(fmt::format("node {} has just left the cluster", spec::in_quotes(call.name)));
   }
+  json["now"] = show_in_detail(map_node(activity, *node));
+  return nodes_response(call, json);
+}
+
+net::Response get_cluster(const Call& call) {
+  const spec::Value query = call.query();
+  const MapFilter filter = map_filter_from(query);
+  const std::int64_t offset = count_in(query, "offset", 0).value_or(0);
+  const std::int64_t limit = count_in(query, "limit", 0, kLargestPage).value_or(kUsualPage);
+
+  const Activity activity = gather_activity(call.backend);
+  std::vector<MappedNode> nodes = map_nodes(activity);
+  const ClusterTotals totals = totals_of(nodes);
+  narrow(nodes, filter);
+
+  const std::int64_t first = std::min(offset, std::ssize(nodes));
+  const std::int64_t end = std::min(first + limit, std::ssize(nodes));
+  net::Response response = nodes_response(
+      call, show_cluster(activity, totals, first, {nodes.begin() + first, nodes.begin() + end}));
+  response.headers.emplace_back("Corq-Total", std::to_string(nodes.size()));
   return response;
 }
 

@@ -4,6 +4,7 @@
 
 #include "api/agent_access.h"
 #include "api/auditor.h"
+#include "api/cluster_routes.h"
 #include "api/handlers.h"
 #include "model/error.h"
 #include "os/files.h"
@@ -110,6 +111,12 @@ std::span<const Route> routes() {
       {"POST", "/api/v1/server/stop", Access::admin, stop_server},
 
       {"GET", "/api/v1/nodes", Access::user, list_nodes},
+      {"GET", "/api/v1/nodes/{node}", Access::user, get_node},
+      {"GET",
+       "/api/v1/cluster",
+       Access::user,
+       get_cluster,
+       {"condition", "team", "type", "search", "offset", "limit"}},
       {"POST", "/api/v1/nodes/{node}/drain", Access::admin, drain_node},
       {"POST", "/api/v1/nodes/{node}/resume", Access::admin, resume_node},
       {"POST", "/api/v1/nodes/{node}/agent", Access::agent, register_agent},

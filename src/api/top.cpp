@@ -61,15 +61,27 @@ TopJob in_brief(Job stored) {
   return brief;
 }
 
-std::map<JobId, TopJob> active_jobs(const Backend& backend) {
+ActiveJob as_active(Job job) {
+  // As in the scheduler's books, a job that is on its way out borrows no more.
+  const bool is_borrowing = job.spec.preemptible && job.state != JobState::stopping;
+  std::map<std::string, std::vector<GpuShare>> cards;
+  if (!job.attempts.empty()) {
+    for (const Replica& replica : job.attempts.back().replicas) {
+      std::ranges::copy(replica.placement.gpus, std::back_inserter(cards[replica.placement.node]));
+    }
+  }
+  return {in_brief(std::move(job)), is_borrowing, std::move(cards)};
+}
+
+std::map<JobId, ActiveJob> active_jobs(const Backend& backend) {
   const JobFilter filter{.states = {JobState::starting, JobState::running, JobState::stopping}};
-  std::map<JobId, TopJob> active;
+  std::map<JobId, ActiveJob> active;
   for (store::Page page{.limit = kPageSize};;) {
     std::vector<Job> jobs = backend.reader.list(filter, page);
     const bool is_last = jobs.size() < kPageSize && !store::fill_a_page(jobs);
     for (Job& job : jobs) {
       page.after = job.id;
-      active[*page.after] = in_brief(std::move(job));
+      active[*page.after] = as_active(std::move(job));
     }
     if (is_last) {
       return active;
@@ -88,7 +100,7 @@ std::vector<TopJob> waiting_jobs(const Backend& backend, std::size_t limit) {
   return queue;
 }
 
-void add_readings(std::map<JobId, TopJob>& jobs, const std::vector<ReplicaReading>& readings,
+void add_readings(std::map<JobId, ActiveJob>& jobs, const std::vector<ReplicaReading>& readings,
                   Time stale) {
   for (auto reading = readings.begin(); reading != readings.end();) {
     const JobId id = reading->run.key.job;
@@ -163,7 +175,7 @@ void correct_holders(TopNode& node, const std::vector<const ReplicaReading*>& sa
   }
 }
 
-void name_holders(TopGpu& gpu, const std::map<JobId, TopJob>& jobs) {
+void name_holders(TopGpu& gpu, const std::map<JobId, ActiveJob>& jobs) {
   for (const JobId id : gpu.jobs) {
     const auto job = jobs.find(id);
     if (job != jobs.end() && std::ranges::count(gpu.users, job->second.user) == 0) {
@@ -172,8 +184,8 @@ void name_holders(TopGpu& gpu, const std::map<JobId, TopJob>& jobs) {
   }
 }
 
-std::vector<TopNode> nodes_of(const Backend& backend, const std::map<JobId, TopJob>& jobs,
-                              const std::vector<ReplicaReading>& readings, Time now) {
+std::vector<ActiveNode> nodes_of(const Backend& backend, const std::map<JobId, ActiveJob>& jobs,
+                                 const std::vector<ReplicaReading>& readings, Time now) {
   std::map<std::string, std::vector<const ReplicaReading*>> with_cards;
   for (const ReplicaReading& reading : readings) {
     if (!reading.sample.gpus.empty()) {
@@ -181,12 +193,10 @@ std::vector<TopNode> nodes_of(const Backend& backend, const std::map<JobId, TopJ
     }
   }
   const std::map<std::string, monitor::NodeReading> samples = backend.monitor.readings->nodes();
-  std::vector<TopNode> nodes;
+  std::vector<ActiveNode> nodes;
   for (const NodeUse& use : backend.controller.nodes()) {
-    if (use.node.is_gone) {
-      continue;
-    }
-    TopNode& node = nodes.emplace_back(in_brief(use, now));
+    nodes.push_back({in_brief(use, now), use.drain, use.node.fault, use.node.is_gone});
+    TopNode& node = nodes.back();
     if (const auto sample = samples.find(node.name); sample != samples.end()) {
       add_sample(node, sample->second, stale_before(backend, now));
     }
@@ -195,7 +205,6 @@ std::vector<TopNode> nodes_of(const Backend& backend, const std::map<JobId, TopJ
       name_holders(gpu, jobs);
     }
   }
-  std::ranges::sort(nodes, {}, &TopNode::name);
   return nodes;
 }
 
@@ -204,7 +213,7 @@ double unused_by(const TopJob& job) {
   return in_units(job.gpus) * (job.idle_for ? 1 : 1 - job.gpu_busy_share.value_or(1));
 }
 
-std::vector<TopJob> most_wasteful(const std::map<JobId, TopJob>& jobs, std::size_t limit) {
+std::vector<TopJob> most_wasteful(const std::map<JobId, ActiveJob>& jobs, std::size_t limit) {
   std::vector<const TopJob*> order;
   for (const auto& [id, job] : jobs) {
     order.push_back(&job);
@@ -221,26 +230,38 @@ std::vector<TopJob> most_wasteful(const std::map<JobId, TopJob>& jobs, std::size
 
 }  // namespace
 
-Top gather_top(const Backend& backend, std::size_t limit) {
+Activity gather_activity(const Backend& backend) {
   if (backend.monitor.sampler != nullptr) {
     backend.monitor.sampler->refresh();
   }
-  Top top{.at = os::wall_now()};
+  Activity activity{.at = os::wall_now()};
   for (const auto& [team, counts] : backend.controller.census()) {
     for (const JobState state : kUnfinishedStates) {
-      top.counts[state] += counts[state];
+      activity.counts[state] += counts[state];
     }
   }
-  std::map<JobId, TopJob> jobs = active_jobs(backend);
+  activity.jobs = active_jobs(backend);
   const std::vector<ReplicaReading> readings = backend.monitor.readings->all();
-  add_readings(jobs, readings, stale_before(backend, top.at));
-  for (const IdleSpell& spell : backend.monitor.idle_clock->spells(top.at)) {
-    if (const auto job = jobs.find(spell.job); job != jobs.end()) {
+  add_readings(activity.jobs, readings, stale_before(backend, activity.at));
+  for (const IdleSpell& spell : backend.monitor.idle_clock->spells(activity.at)) {
+    if (const auto job = activity.jobs.find(spell.job); job != activity.jobs.end()) {
       job->second.idle_for = spell.length;
     }
   }
-  top.nodes = nodes_of(backend, jobs, readings, top.at);
-  top.jobs = most_wasteful(jobs, limit);
+  activity.nodes = nodes_of(backend, activity.jobs, readings, activity.at);
+  return activity;
+}
+
+Top gather_top(const Backend& backend, std::size_t limit) {
+  const Activity activity = gather_activity(backend);
+  Top top{.at = activity.at, .counts = activity.counts};
+  for (const ActiveNode& node : activity.nodes) {
+    if (!node.is_gone) {
+      top.nodes.push_back(node);
+    }
+  }
+  std::ranges::sort(top.nodes, {}, &TopNode::name);
+  top.jobs = most_wasteful(activity.jobs, limit);
   top.queue = waiting_jobs(backend, limit);
   return top;
 }

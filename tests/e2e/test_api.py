@@ -158,6 +158,8 @@ def use_the_samples(api):
     top = api("GET", "/api/v1/top").json
     assert top["jobs"] and top["queue"]
     assert api("GET", f"/api/v1/nodes/{top['nodes'][0]['name']}/history").json["points"]
+    [node] = api("GET", "/api/v1/cluster").json["nodes"]
+    assert api("GET", f"/api/v1/nodes/{node['name']}").json["now"]["jobs"]
 
 
 def test_every_operation_answers_as_the_document_says(corq):

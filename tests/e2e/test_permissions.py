@@ -25,6 +25,8 @@ RULES = {
     f"GET {V1}/openapi.json": (EVERYBODY, None, None),
     f"GET {V1}/server": (EVERYBODY, None, None),
     f"GET {V1}/nodes": (EVERYBODY, None, None),
+    f"GET {V1}/nodes/{{node}}": (EVERYBODY, "node", None),
+    f"GET {V1}/cluster": (EVERYBODY, None, None),
     f"POST {V1}/nodes/{{node}}/drain": ([ADMIN], "node", {"at": "1d"}),
     f"POST {V1}/nodes/{{node}}/resume": ([ADMIN], "node", None),
     f"POST {V1}/nodes/{{node}}/agent": ([ADMIN], "node", None),
