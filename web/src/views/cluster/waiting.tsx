@@ -1,0 +1,66 @@
+import { withQuery } from "../../api/request";
+import type { Api } from "../../api/types";
+import { useApi } from "../../api/use_api";
+import { href } from "../../shell/location";
+import { Badge } from "../../ui/badges";
+import { STATE_TONES } from "../../ui/colors";
+import { Empty, Loaded } from "../../ui/feedback";
+import { commandText, sentence, spaced, text } from "../../ui/format";
+import { Card } from "../../ui/layout";
+import { When } from "../../ui/time";
+
+const WAITING = { state: "unapproved,queued" };
+
+function WaitingJob({ job }: { job: Api["ListedJob"] }) {
+  const why = sentence(text(job.message));
+  return (
+    <li>
+      <span class="clip">
+        <a href={href(`/jobs/${job.id}`)}>{text(job.name) || commandText(job.command)}</a>{" "}
+        <span class="muted small">{job.user}</span>
+      </span>
+      <Badge tone={STATE_TONES[job.state]}>{spaced(job.reason ?? job.state)}</Badge>
+      <span class="clip muted small" title={why}>
+        {why}
+      </span>
+      <span class="muted small">
+        {job.estimated_start && (
+          <>
+            starts <When at={job.estimated_start} />
+          </>
+        )}
+      </span>
+    </li>
+  );
+}
+
+export function Waiting() {
+  const path = withQuery("/jobs", { ...WAITING, limit: 4 });
+  const answer = useApi<Api["ListedJob"][]>(path, { periodMs: 2_000 });
+  const toQueue = (
+    <a class="small" href={href("/jobs")}>
+      Open the queue
+    </a>
+  );
+  return (
+    <Card title="Waiting longest" actions={toQueue} flush>
+      <Loaded answer={answer}>
+        {(jobs) =>
+          jobs.length === 0 ? (
+            <Empty title="No job waits">
+              <a class="button" href={href("/submit")}>
+                Submit a job
+              </a>
+            </Empty>
+          ) : (
+            <ul class="waiting">
+              {jobs.map((job) => (
+                <WaitingJob key={job.id} job={job} />
+              ))}
+            </ul>
+          )
+        }
+      </Loaded>
+    </Card>
+  );
+}
