@@ -6,6 +6,7 @@
 #include <array>
 #include <set>
 
+#include "api/dashboard_handlers.h"
 #include "api/handlers.h"
 #include "monitor/notify/notifier.h"
 #include "monitor/parts.h"
@@ -54,6 +55,7 @@ constexpr auto kActions = std::to_array<Action>({
     {set_user, "user set"},
     {create_token, "token create"},
     {revoke_token, "token revoke"},
+    {sign_out, "sign out"},
     {add_template, "template add"},
     {set_template, "template set"},
     {jqueuer_inform, "require nodes"},
@@ -232,7 +234,7 @@ class Auditor final : public control::Witness {
     }
   }
 
-  const Action& action_;
+  Action action_;
   monitor::Journal& journal_;
   AuditEntry pattern_;
   std::vector<AuditEntry> entries_;
@@ -243,6 +245,10 @@ class Auditor final : public control::Witness {
 std::unique_ptr<control::Witness> audit(const Route& route, const Call& call) {
   const auto* action = std::ranges::find(kActions, route.handle, &Action::handle);
   return action == kActions.end() ? nullptr : std::make_unique<Auditor>(*action, call);
+}
+
+std::unique_ptr<control::Witness> audit_as(const char* action, const Call& call) {
+  return std::make_unique<Auditor>(Action{nullptr, action}, call);
 }
 
 void audit_now(const Call& call) {

@@ -14,10 +14,12 @@ struct Parts;
 
 namespace corq::api {
 
+struct Dashboard;
+
 struct ServerInfo {
   std::string version;
   std::string socket;
-  std::optional<std::string> listen;  ///< The URL of the TCP port.
+  std::optional<std::string> listen;  ///< The URL of the config's TCP port.
   std::string home;
   std::string config_path;
   std::string config_stamp;  ///< The file's change stamp when it was read.
@@ -35,6 +37,7 @@ struct Backend {
   store::Reader& reader;
   os::FileWatcher& files;
   const monitor::Parts& monitor;
+  Dashboard& dashboard;
   spec::Config config;
   ServerInfo server;
   bool enforces_memory = false;

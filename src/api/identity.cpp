@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "api/dashboard.h"
+#include "api/sessions.h"
+#include "model/session.h"
 #include "model/superuser.h"
 #include "os/account.h"
 #include "os/crypto.h"
@@ -30,12 +33,23 @@ const Token& token_in(const std::string& header, const Roster& roster) {
   throw Unauthenticated("the token is not known here, or has been revoked");
 }
 
+const Token& session_in(const net::Request& request, const Site& site, const Roster& roster) {
+  site.require_own_page(request);
+  const Token* session = find_session(request, roster);
+  if (session == nullptr) {
+    throw Unauthenticated("this browser's session has ended, or was revoked");
+  }
+  return *session;
+}
+
 void refuse_if_lapsed(const Token& token, const Roster& roster) {
+  const char* kind = is_session(token) ? "session" : "token";
   if (!roster.tokens.contains(token.id)) {
-    throw Unauthenticated("the token has been revoked");
+    throw Unauthenticated(fmt::format("the {} has been revoked", kind));
   }
   if (token.expires_at && *token.expires_at <= os::wall_now()) {
-    throw Unauthenticated("the token expired at " + spec::format_time(*token.expires_at));
+    throw Unauthenticated(
+        fmt::format("the {} expired at {}", kind, spec::format_time(*token.expires_at)));
   }
 }
 
@@ -83,6 +97,10 @@ Identity identify(const Backend& backend, const net::Request& request) {
   if (const auto header = net::find_field(request.headers, "Authorization")) {
     const Token& token = token_in(*header, *roster);
     return with_rights({.user = token.user, .token = token}, backend.server, *roster);
+  }
+  if (has_session_key(request)) {
+    const Token& session = session_in(request, backend.dashboard.site, *roster);
+    return with_rights({.user = session.user, .token = session}, backend.server, *roster);
   }
   if (!request.peer) {
     throw Unauthenticated(

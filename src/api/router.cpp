@@ -5,7 +5,11 @@
 #include "api/agent_access.h"
 #include "api/auditor.h"
 #include "api/cluster_routes.h"
+#include "api/dashboard.h"
+#include "api/dashboard_handlers.h"
 #include "api/handlers.h"
+#include "api/page.h"
+#include "api/sessions.h"
 #include "model/error.h"
 #include "os/files.h"
 #include "os/log.h"
@@ -92,6 +96,9 @@ net::Response run(const Route& route, Call& call) {
 /// Fills in the caller. A stranger does not even learn which routes there are.
 net::Response find_and_run(Call& call) {
   refuse_foreign_peer(call.backend.server, call.request);
+  if (asks_for_page(call.request)) {
+    return serve_page(call.backend.dashboard.site, call.request);
+  }
   const Route* route = route_for(call.request);
   const Access access = route == nullptr ? Access::user : route->access;
   // An agent is no user, and `require` checks its token.
@@ -109,6 +116,12 @@ std::span<const Route> routes() {
       {"GET", "/api/v1/openapi.json", Access::user, get_openapi},
       {"GET", "/api/v1/server", Access::user, get_server},
       {"POST", "/api/v1/server/stop", Access::admin, stop_server},
+      {"GET", "/api/v1/changes", Access::user, watch_changes},
+
+      // A link's code names the caller of the second.
+      {"POST", "/api/v1/sign-in-links", Access::user, create_sign_in_link},
+      {"POST", "/api/v1/session", Access::anyone, sign_in},
+      {"DELETE", "/api/v1/session", Access::user, sign_out},
 
       {"GET", "/api/v1/nodes", Access::user, list_nodes},
       {"GET", "/api/v1/nodes/{node}", Access::user, get_node},
@@ -248,7 +261,8 @@ std::span<const Route> routes() {
 }
 
 net::Response dispatch(const Backend& backend, const net::Request& request) {
-  Call call{backend, request};
+  const std::optional<net::Request> download = with_key_out_of_query(request);
+  Call call{backend, download ? *download : request};
   net::Response response;
   try {
     response = find_and_run(call);
@@ -270,6 +284,7 @@ net::Response dispatch(const Backend& backend, const net::Request& request) {
                      "`systemctl restart corq`), and jobs keep running",
                      server.config_path));
   }
+  add_browser_rules(response);
   return response;
 }
 

@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include "api/auditor.h"
+#include "api/dashboard.h"
 #include "api/handlers.h"
 #include "spec/roster_json.h"
 
@@ -25,7 +26,8 @@ net::Response get_server(const Call& call) {
   const ServerInfo& server = call.backend.server;
   spec::ObjectWriter writer;
   writer("pid", getpid())("version", server.version)("address", "unix:" + server.socket);
-  writer("listen", server.listen);
+  const std::optional<net::Url> on_demand = call.backend.dashboard.port->url();
+  writer("listen", on_demand ? on_demand->text() : server.listen);
   writer("home", server.home)("config", server.config_path)("started_at", server.started_at);
   const Policy& policy = call.backend.config.policy;
   writer("policy", policy.order)("half_life", policy.half_life)("patience", policy.patience);

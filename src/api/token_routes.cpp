@@ -4,6 +4,8 @@
 
 #include "api/handlers.h"
 #include "api/job_rules.h"
+#include "api/token_lineage.h"
+#include "model/session.h"
 #include "os/crypto.h"
 #include "os/log.h"
 #include "os/logins.h"
@@ -17,17 +19,9 @@ namespace corq::api {
 namespace {
 
 constexpr std::size_t kSecretBytes = 32;
-constexpr std::size_t kIdBytes = 4;
 constexpr std::size_t kLongestName = 64;
 constexpr int kMostTokensPerUser = 100;
-
-/// A token that is made with another has that one's id and a dot at the start of its own.
-constexpr char kAfterParent = '.';
 constexpr int kMostAncestors = 3;
-
-bool descends_from(const std::string& id, const std::string& ancestor) {
-  return id.starts_with(ancestor + kAfterParent);
-}
 
 std::string user_in(const spec::Value& map, const std::string& otherwise) {
   const spec::Value* user = member_of(map, "user");
@@ -58,9 +52,9 @@ void refuse_escalation(const Call& call, const std::string& user) {
   }
 }
 
-std::optional<Time> expiry_for(const Call& call, const spec::Value& body, Time now) {
-  const std::optional<Time> latest =
-      call.caller.token ? call.caller.token->expires_at : std::nullopt;
+std::optional<Time> expiry_for(const std::optional<Token>& parent, const spec::Value& body,
+                               Time now) {
+  const std::optional<Time> latest = parent ? parent->expires_at : std::nullopt;
   const spec::Value* given = member_of(body, "expires");
   if (given == nullptr) {
     return latest;
@@ -76,21 +70,11 @@ std::optional<Time> expiry_for(const Call& call, const spec::Value& body, Time n
   return life ? std::optional(now + *life) : std::nullopt;
 }
 
-std::string new_id(const Roster& roster, const std::optional<Token>& parent) {
-  if (parent && !roster.tokens.contains(parent->id)) {
-    throw forbidden("the token has been revoked");
-  }
-  if (parent && std::ranges::count(parent->id, kAfterParent) >= kMostAncestors) {
+void require_short_chain(const std::optional<Token>& parent) {
+  if (parent && count_ancestors(*parent) >= kMostAncestors) {
     throw forbidden(fmt::format(
         "this token is the last of a chain of {}, and can make no more; use an earlier one",
         kMostAncestors + 1));
-  }
-  while (true) {
-    std::string id =
-        (parent ? parent->id + kAfterParent : "") + os::to_hex(os::random_bytes(kIdBytes));
-    if (!roster.tokens.contains(id)) {
-      return id;
-    }
   }
 }
 
@@ -99,7 +83,7 @@ void make_room(Roster& roster, const std::string& user, Time now) {
     return entry.second.user == user && entry.second.expires_at.value_or(Time::max()) <= now;
   });
   if (std::ranges::count_if(roster.tokens, [&](const auto& entry) {
-        return entry.second.user == user;
+        return entry.second.user == user && !is_session(entry.second);
       }) >= kMostTokensPerUser) {
     throw conflict(fmt::format("{} has {} tokens; revoke some first", user, kMostTokensPerUser));
   }
@@ -116,13 +100,16 @@ net::Response create_token(const Call& call) {
   if (const spec::Value* name = member_of(body, "name")) {
     token.name = name->parse(parse_token_name);
   }
-  token.expires_at = expiry_for(call, body, token.created_at);
+  const std::optional<Token> parent = parent_for(call.caller, *call.backend.controller.roster());
+  token.expires_at = expiry_for(parent, body, token.created_at);
   const std::string secret = "corq_" + os::to_hex(os::random_bytes(kSecretBytes));
   token.hash = os::sha256_hex(secret);
 
   call.backend.controller.change_roster([&](Roster& roster, Time now) {
     make_room(roster, token.user, now);
-    token.id = new_id(roster, call.caller.token);
+    require_short_chain(parent);
+    // It may have been revoked since.
+    token.id = new_token_id(roster, parent_for(call.caller, roster));
     roster.tokens[token.id] = token;
   });
   os::log::info(fmt::format("{} made token {} for {}", call.caller.user, token.id, token.user));

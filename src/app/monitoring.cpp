@@ -4,6 +4,7 @@
 
 #include "app/idle_watch.h"
 #include "exec/kubernetes/kubernetes_executor.h"
+#include "monitor/change_feed.h"
 #include "monitor/cluster/cluster_watch.h"
 #include "monitor/flow.h"
 #include "monitor/local_sampler.h"
@@ -36,6 +37,7 @@ struct Monitoring::Passive {
   monitor::Bookkeeping bookkeeping;
   monitor::Notifier notifier;
   monitor::Flow flow;
+  monitor::ChangeFeed changes{readings};
   std::optional<monitor::ClusterWatch> cluster;
 };
 
@@ -64,6 +66,7 @@ Monitoring::Monitoring(Setting setting)
   parts_.sampler = passive_->sampler.get();
   parts_.flow = &passive_->flow;
   parts_.notifier = &passive_->notifier;
+  parts_.changes = &passive_->changes;
   parts_.accountant = &passive_->bookkeeping.accountant;
   if (const auto view = exec::kubernetes::view_of(setting_.executor)) {
     parts_.cluster = &passive_->cluster.emplace(setting_.config.monitor, view->client, view->pods,
@@ -82,6 +85,9 @@ void Monitoring::add_to(control::Hooks& hooks) {
   hooks.scribes.push_back(&passive_->flow);
   hooks.scribes.push_back(&passive_->notifier.journal());
   hooks.on_pass = [&flow = passive_->flow](std::chrono::nanoseconds took) { flow.note_pass(took); };
+  hooks.on_change = [&changes = passive_->changes] {
+    changes.publish(monitor::ChangeFeed::Topic::state);
+  };
 }
 
 std::shared_ptr<void> Monitoring::start(control::Controller& controller) {

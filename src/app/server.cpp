@@ -12,6 +12,7 @@
 
 #include "api/router.h"
 #include "app/autoscale_hook.h"
+#include "app/loopback_port.h"
 #include "app/monitoring.h"
 #include "app/seat.h"
 #include "app/tcp_listener.h"
@@ -60,13 +61,12 @@ api::ServerInfo describe_server(const os::Home& home, const std::string& config_
   };
 }
 
-spec::Config load_config(const api::ServerInfo& server, bool must_exist) {
+spec::Value read_config_file(const api::ServerInfo& server, bool must_exist) {
   if (!must_exist && !os::exists(server.config_path)) {
     return {};
   }
   const std::string text = os::read_file(server.config_path, spec::kLargestFile);
-  return spec::parse_config(spec::read_document(text, server.config_path),
-                            {os::wall_now(), "/", server.user_home});
+  return spec::read_document(text, server.config_path);
 }
 
 /// A user's own server has its PGPASSWORD from the shell that also submits the jobs. Other users'
@@ -207,9 +207,12 @@ void serve(const cli::ServerOptions& options, const std::string& version) {
   home.prepare();
   const std::string config_path = std::filesystem::absolute(options.config.value_or(home.config()));
   api::ServerInfo info;
+  std::optional<net::Url> public_url;
   const auto read_config = [&] {
     info = describe_server(home, config_path, version);
-    return load_config(info, options.config.has_value());
+    const spec::Value document = read_config_file(info, options.config.has_value());
+    public_url = public_url_in(document);
+    return spec::parse_config(document, {os::wall_now(), "/", info.user_home});
   };
   const auto detach = [&] {
     if (daemon) {
@@ -252,12 +255,14 @@ void serve(const cli::ServerOptions& options, const std::string& version) {
   control::Controller controller(store, monitoring.executor(), config.policy, std::move(hooks));
   const std::shared_ptr<void> monitoring_threads = monitoring.start(controller);
   os::FileWatcher files;
+  api::Dashboard dashboard{.site = describe_site(config, port, public_url)};
   const api::Backend backend{
       .controller = controller,
       .executor = *executor,
       .reader = reader,
       .files = files,
       .monitor = monitoring.parts(),
+      .dashboard = dashboard,
       .config = config,
       .server = info,
       .enforces_memory = node.enforces_memory,
@@ -266,6 +271,11 @@ void serve(const cli::ServerOptions& options, const std::string& version) {
   const net::Service service{
       .handle = [&](const net::Request& request) { return api::dispatch(backend, request); },
       .refuse = [](int status, const std::string& detail) { return api::problem(status, detail); }};
+  LoopbackPort on_demand(home, service, open_file_limit());
+  dashboard.port = &on_demand;
+  if (!port) {
+    on_demand.reopen_for(*controller.roster());
+  }
   const net::HttpServer on_socket({open_socket(home), net::Limits::for_socket(open_file_limit())},
                                   service);
   std::optional<net::HttpServer> on_port;

@@ -2,8 +2,13 @@
 
 #include <fmt/core.h>
 
+#include "model/error.h"
+#include "net/certificate.h"
 #include "net/tcp.h"
 #include "net/url.h"
+#include "os/files.h"
+#include "os/machine.h"
+#include "spec/text.h"
 
 namespace corq::app {
 namespace {
@@ -26,6 +31,15 @@ net::Listener listen_as(const spec::Listen& wish, std::uint64_t descriptors) {
   return listener;
 }
 
+net::Url parse_public_url(std::string_view text) {
+  const std::optional<net::Url> url = net::Url::parse(spec::trimmed(text));
+  if (!url) {
+    throw invalid(spec::in_quotes(text) +
+                  " is not a URL without a path, such as https://corq.example.org");
+  }
+  return *url;
+}
+
 }  // namespace
 
 TcpListener open_port(const spec::Listen& wish, const std::string& config_path,
@@ -38,6 +52,28 @@ TcpListener open_port(const spec::Listen& wish, const std::string& config_path,
   } catch (const std::runtime_error& error) {
     throw std::runtime_error(fmt::format("{}: {}", config_path, error.what()));
   }
+}
+
+std::optional<net::Url> public_url_in(const spec::Value& document) {
+  for (const spec::Value& setting : document.as_map()) {
+    if (setting.name() == "public_url" && !setting.is_null()) {
+      return setting.parse(parse_public_url);
+    }
+  }
+  return std::nullopt;
+}
+
+api::Site describe_site(const spec::Config& config, const std::optional<TcpListener>& port,
+                        std::optional<net::Url> public_url) {
+  api::Site::Facts facts{.host_name = os::host_name(), .public_url = std::move(public_url)};
+  if (port) {
+    facts.listen = net::Url::parse(port->url);
+  }
+  if (config.listen && config.listen->tls) {
+    facts.certified_names =
+        net::names_in_certificate(os::try_read_file(config.listen->tls->certificate).value_or(""));
+  }
+  return api::Site(std::move(facts));
 }
 
 }  // namespace corq::app

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 
+#include "api/site.h"
 #include "net/http_server.h"
 #include "spec/config.h"
 
@@ -17,5 +18,11 @@ struct TcpListener {
 /// `config_path` is for errors.
 TcpListener open_port(const spec::Listen& wish, const std::string& config_path,
                       std::uint64_t descriptors);
+
+/// The config's `public_url`, if it has one.
+std::optional<net::Url> public_url_in(const spec::Value& document);
+
+api::Site describe_site(const spec::Config& config, const std::optional<TcpListener>& port,
+                        std::optional<net::Url> public_url);
 
 }  // namespace corq::app

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "cli/dashboard_command.h"
 #include "cli/terminal.h"
 #include "spec/text.h"
 
@@ -14,15 +15,15 @@ namespace {
 constexpr int kUsageCode = 2;
 
 constexpr std::array kCommands{
-    &kRun,         &kSubmit,       &kLs,           &kShow,        &kWhy,         &kStats,
-    &kTop,         &kLogs,         &kExec,         &kAttach,      &kForward,     &kWait,
-    &kCancel,      &kPause,        &kResume,       &kRetry,       &kPriority,    &kUpdate,
-    &kScale,       &kApprove,      &kReport,       &kExperiments, &kPool,        &kNodes,
-    &kNodeDrain,   &kNodeResume,   &kUsage,        &kEvents,      &kTeamSet,     &kTeamLs,
-    &kTeamRm,      &kWorkspaceSet, &kWorkspaceLs,  &kWorkspaceRm, &kTemplateAdd, &kTemplateSet,
-    &kTemplateLs,  &kTemplateShow, &kUserSet,      &kUserLs,      &kTokenCreate, &kTokenLs,
-    &kTokenRevoke, &kAudit,        &kNotifyLs,     &kNotifyTest,  &kSimReplay,   &kSimPack,
-    &kSimDeadline, &kServer,       &kServerStatus, &kServerStop,  &kAgent};
+    &kRun,         &kSubmit,      &kLs,           &kShow,         &kWhy,         &kStats,
+    &kTop,         &kDashboard,   &kLogs,         &kExec,         &kAttach,      &kForward,
+    &kWait,        &kCancel,      &kPause,        &kResume,       &kRetry,       &kPriority,
+    &kUpdate,      &kScale,       &kApprove,      &kReport,       &kExperiments, &kPool,
+    &kNodes,       &kNodeDrain,   &kNodeResume,   &kUsage,        &kEvents,      &kTeamSet,
+    &kTeamLs,      &kTeamRm,      &kWorkspaceSet, &kWorkspaceLs,  &kWorkspaceRm, &kTemplateAdd,
+    &kTemplateSet, &kTemplateLs,  &kTemplateShow, &kUserSet,      &kUserLs,      &kTokenCreate,
+    &kTokenLs,     &kTokenRevoke, &kAudit,        &kNotifyLs,     &kNotifyTest,  &kSimReplay,
+    &kSimPack,     &kSimDeadline, &kServer,       &kServerStatus, &kServerStop,  &kAgent};
 
 /// First words that are no command by themselves.
 constexpr std::array<std::string_view, 8> kGroups{"node", "team",  "workspace", "template",

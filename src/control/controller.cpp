@@ -421,7 +421,15 @@ std::optional<std::string> Controller::conclude(Inbox& inbox) {
   if (!effects.changed.empty() && std::exchange(store_is_failing_, false)) {
     os::log::info("the database can be written again");
   }
+  const bool is_news = !effects.changed.empty() || !effects.experiments.changed.empty() ||
+                       !inbox.nodes.empty() || roster_ != cluster_.roster() ||
+                       std::ranges::any_of(inbox.commands, [](const Command& command) {
+                         return command.apply && !command.failure;
+                       });
   act(std::move(effects));
+  if (is_news && hooks_.on_change) {
+    hooks_.on_change();
+  }
   return std::nullopt;
 }
 

@@ -49,6 +49,9 @@ struct Hooks {
 
   /// Told how long each turn's scheduling took. May be empty.
   std::function<void(std::chrono::nanoseconds took)> on_pass;
+
+  /// Told after each turn that may have changed what a question would get. May be empty.
+  std::function<void()> on_change;
 };
 
 /// Owns the live state, on one thread. Any thread may call it; a call that changes something

@@ -3,6 +3,7 @@
 namespace corq::monitor {
 
 class Accountant;
+class ChangeFeed;
 class ClusterWatch;
 class Flow;
 class IdleClock;
@@ -21,6 +22,7 @@ struct Parts {
   Accountant* accountant = nullptr;
   Flow* flow = nullptr;
   Notifier* notifier = nullptr;
+  ChangeFeed* changes = nullptr;
 };
 
 }  // namespace corq::monitor

@@ -3,6 +3,7 @@
 #include <openssl/err.h>
 #include <openssl/pem.h>
 #include <openssl/ssl.h>
+#include <openssl/x509v3.h>
 
 #include <string>
 
@@ -29,6 +30,10 @@ struct OpenSsl {
   CORQ_IMPORT(ERR_peek_error);
   CORQ_IMPORT(ERR_reason_error_string);
   CORQ_IMPORT(EVP_PKEY_free);
+  CORQ_IMPORT(GENERAL_NAMES_free);
+  CORQ_IMPORT(GENERAL_NAME_get0_value);
+  CORQ_IMPORT(OPENSSL_sk_num);
+  CORQ_IMPORT(OPENSSL_sk_value);
   CORQ_IMPORT(PEM_read_bio_PrivateKey);
   CORQ_IMPORT(PEM_read_bio_X509);
   CORQ_IMPORT(SSL_CTX_check_private_key);
@@ -67,6 +72,7 @@ struct OpenSsl {
   CORQ_IMPORT(X509_STORE_set_flags);
   CORQ_IMPORT(X509_VERIFY_PARAM_set1_ip_asc);
   CORQ_IMPORT(X509_free);
+  CORQ_IMPORT(X509_get_ext_d2i);
   CORQ_IMPORT(X509_verify_cert_error_string);
 };
 

@@ -258,6 +258,9 @@ void parse_section(const Value& section, const Context& context, Config& config)
     config.database = section.parse(parse_database);
   } else if (name == "listen") {
     config.listen = section.parse(parse_address);
+  } else if (name == "public_url") {
+    // The server reads it, which knows URLs.
+    listen_for(section, config);
   } else if (name == "tls") {
     listen_for(section, config).tls = parse_tls(section, context);
   } else {
@@ -271,7 +274,7 @@ std::vector<std::string_view> config_keys() {
   return {"node",      "defaults",   "teams",      "policy",    "reserve_after",    "patience",
           "half_life", "user_limit", "listen",     "tls",       "allow_plain_http", "docker",
           "database",  "executor",   "kubernetes", "resources", "autoscale",        "jqueuer",
-          "monitor",   "usage",      "notify"};
+          "monitor",   "usage",      "notify",     "public_url"};
 }
 
 void refuse_if_misplaced(const Value& member) {

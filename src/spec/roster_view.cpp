@@ -1,5 +1,6 @@
 #include "spec/roster_view.h"
 
+#include "model/session.h"
 #include "spec/roster_json.h"
 
 namespace corq::spec {
@@ -26,7 +27,17 @@ constexpr auto kTokenInfoFields = [](auto& io, auto& info) {
 }  // namespace
 
 CORQ_DEFINE_CODEC(QuotaUse, kQuotaUseFields)
-CORQ_DEFINE_CODEC(TokenInfo, kTokenInfoFields)
+
+Json Codec<TokenInfo>::encode(const TokenInfo& value) {
+  ObjectWriter writer;
+  kTokenInfoFields(writer, value);
+  return writer("session", is_session(value.token)).take();
+}
+
+void Codec<TokenInfo>::decode(const Json& json, TokenInfo& value) {
+  const ObjectReader reader(json);
+  kTokenInfoFields(reader, value);
+}
 
 Json Codec<TeamInfo>::encode(const TeamInfo& value) {
   Json json = spec::encode(value.team);

@@ -1,0 +1,107 @@
+#include "app/loopback_port.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <system_error>
+
+#include "model/session.h"
+#include "net/tcp.h"
+#include "os/files.h"
+#include "os/log.h"
+#include "os/machine.h"
+
+namespace corq::app {
+namespace {
+
+/// `localhost` could also mean ::1, where another user may listen on the same port.
+constexpr const char* kHost = "127.0.0.1";
+constexpr int kUsualPort = 7788;
+constexpr int kAnyPort = 0;
+
+os::Fd listen_at(int port) {
+  try {
+    return net::listen_tcp(net::resolve(kHost, port).front(), net::host_and_port(kHost, port));
+  } catch (const std::system_error& error) {
+    throw conflict(error.what());
+  }
+}
+
+os::Fd listen_anywhere() {
+  try {
+    return listen_at(kUsualPort);
+  } catch (const Error&) {
+    return listen_at(kAnyPort);
+  }
+}
+
+}  // namespace
+
+LoopbackPort::LoopbackPort(const os::Home& home, net::Service service, std::uint64_t descriptors)
+    : note_path_(home.folder() + "/dashboard.port"),
+      service_(std::move(service)),
+      limits_(net::Limits::for_tcp(descriptors)) {}
+
+/// The requests that are under way may still ask for the URL.
+LoopbackPort::~LoopbackPort() {
+  if (server_) {
+    server_->stop();
+  }
+}
+
+void LoopbackPort::reopen_for(const Roster& roster) {
+  const auto is_live_session = [now = os::wall_now()](const auto& entry) {
+    return is_session(entry.second) && entry.second.expires_at > now;
+  };
+  const std::optional<int> port =
+      std::ranges::any_of(roster.tokens, is_live_session) ? noted_port() : std::nullopt;
+  if (!port) {
+    return;
+  }
+  try {
+    open(port);
+  } catch (const Error& error) {
+    os::log::warn(fmt::format("open dashboards cannot reconnect: {}", error.what()));
+  }
+}
+
+std::optional<net::Url> LoopbackPort::url() const {
+  const std::lock_guard lock(mutex_);
+  return url_;
+}
+
+net::Url LoopbackPort::open(std::optional<int> wish) {
+  // It stops after the lock is given up, since its requests may be waiting for that.
+  std::unique_ptr<net::HttpServer> retired;
+  const std::lock_guard lock(mutex_);
+  if (!url_ || wish.value_or(url_->port) != url_->port) {
+    retired = serve(wish ? listen_at(*wish) : listen_anywhere());
+  }
+  return url_.value();
+}
+
+std::optional<int> LoopbackPort::noted_port() const {
+  const std::string note = os::try_read_file(note_path_).value_or("");
+  std::uint16_t port = 0;
+  std::from_chars(note.data(), note.data() + note.size(), port);
+  return port == 0 ? std::nullopt : std::optional<int>(port);
+}
+
+std::unique_ptr<net::HttpServer> LoopbackPort::serve(os::Fd socket) {
+  const net::Url url{false, kHost, net::TcpAddress::of_socket(socket.get()).port()};
+  if (noted_port() != url.port) {
+    try {
+      os::replace_file(note_path_, fmt::format("{}\n", url.port));
+    } catch (const std::runtime_error& error) {
+      os::log::warn(fmt::format("the next server will not know the port: {}", error.what()));
+    }
+  }
+  auto server =
+      std::make_unique<net::HttpServer>(net::Listener{std::move(socket), limits_}, service_);
+  os::log::info("the dashboard and the API are at " + url.text());
+  url_ = url;
+  return std::exchange(server_, std::move(server));
+}
+
+}  // namespace corq::app

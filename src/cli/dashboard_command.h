@@ -1,0 +1,9 @@
+#pragma once
+
+#include "cli/commands.h"
+
+namespace corq::cli {
+
+extern const Command kDashboard;
+
+}  // namespace corq::cli
