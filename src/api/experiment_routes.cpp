@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <atomic>
 
 #include "api/handlers.h"
@@ -7,6 +8,8 @@
 #include "api/membership.h"
 #include "spec/experiment_json.h"
 #include "spec/sweep/experiment_options.h"
+#include "store/experiment_rows.h"
+#include "store/experiment_search.h"
 
 namespace corq::api {
 namespace {
@@ -75,23 +78,57 @@ void require_right_to_queue(const Membership& membership, const Experiment& expe
   }
 }
 
+net::Response list_response(const Call& call, std::vector<Experiment>& experiments) {
+  call.backend.controller.explain(experiments);
+  spec::Json list = spec::Json::array();
+  for (const Experiment& experiment : experiments) {
+    list.push_back(spec::show_experiment(experiment));
+  }
+  return json_response(list);
+}
+
+/// A page by its offset, with the count of all. Unlike a cursor, that reads a little of each.
+net::Response counted_page(const Call& call, const spec::Value& query) {
+  const store::Page page = page_from(query);
+  if (page.after) {
+    throw invalid("cursor does not go with offset or search");
+  }
+  const auto offset = static_cast<std::size_t>(count_in(query, "offset", 0, INT32_MAX).value_or(0));
+  const spec::Value* const search = member_of(query, "search");
+  std::vector<ExperimentId> ids;
+  std::vector<Experiment> experiments;
+  call.backend.reader.read([&](store::Database& database) {
+    ids = store::search_experiments(database, filter_from(query),
+                                    search == nullptr ? "" : search->text);
+    if (page.newest_first) {
+      std::ranges::reverse(ids);
+    }
+    experiments.clear();
+    for (std::size_t at = offset; at < std::min(offset + page.limit, ids.size()); ++at) {
+      Experiment& found =
+          experiments.emplace_back(store::select_experiment(database, ids[at]).value());
+      found.best = store::select_best(database, found);
+    }
+  });
+  net::Response response = list_response(call, experiments);
+  response.headers.emplace_back("Corq-Total", std::to_string(ids.size()));
+  return response;
+}
+
 }  // namespace
 
 net::Response list_experiments(const Call& call) {
   const spec::Value query = call.query();
+  if (member_of(query, "offset") != nullptr || member_of(query, "search") != nullptr) {
+    return counted_page(call, query);
+  }
   store::Page page = page_from(query);
   const std::size_t wanted = page.limit++;
   std::vector<Experiment> experiments =
       call.backend.reader.list_experiments(filter_from(query), page);
   const bool has_more = experiments.size() > wanted;
   experiments.resize(std::min(experiments.size(), wanted));
-  call.backend.controller.explain(experiments);
-
-  spec::Json list = spec::Json::array();
-  for (const Experiment& experiment : experiments) {
-    list.push_back(spec::show_experiment(experiment));
-  }
-  net::Response response = json_response(list);
+  net::Response response = list_response(call, experiments);
   if (has_more) {
     link_next_page(response, call.request, number_of(experiments.back().id));
   }

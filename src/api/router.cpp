@@ -10,6 +10,7 @@
 #include "api/handlers.h"
 #include "api/page.h"
 #include "api/sessions.h"
+#include "api/trial_handlers.h"
 #include "model/error.h"
 #include "os/files.h"
 #include "os/log.h"
@@ -193,7 +194,7 @@ std::span<const Route> routes() {
        "/api/v1/experiments",
        Access::user,
        list_experiments,
-       {"all", "since", "user", "team", "name", "order", "limit", "cursor"}},
+       {"all", "since", "user", "team", "name", "search", "order", "limit", "cursor", "offset"}},
       {"GET", "/api/v1/experiments/{experiment}", Access::user, get_experiment},
       {"GET", "/api/v1/experiments/{experiment}/events", Access::user, watch_experiment},
       {"PATCH", "/api/v1/experiments/{experiment}", Access::owner, update_experiment},
@@ -202,6 +203,27 @@ std::span<const Route> routes() {
       {"POST", "/api/v1/experiments/{experiment}/resume", Access::owner, resume_experiment},
       {"POST", "/api/v1/experiments/{experiment}/retry", Access::owner, retry_experiment},
       {"POST", "/api/v1/experiments/{experiment}/approve", Access::admin, approve_experiment},
+      {"GET",
+       "/api/v1/experiments/{experiment}/trials",
+       Access::user,
+       list_trials,
+       {"state", "stage", "sort", "offset", "limit"}},
+      {"GET",
+       "/api/v1/experiments/{experiment}/points",
+       Access::user,
+       get_trial_points,
+       {"x", "y", "state", "stage", "limit"}},
+      {"GET",
+       "/api/v1/experiments/{experiment}/stages",
+       Access::user,
+       list_stages,
+       {"state", "offset", "limit"}},
+      {"GET",
+       "/api/v1/experiments/{experiment}/curves",
+       Access::user,
+       get_experiment_curves,
+       {"name", "jobs", "points"}},
+      {"GET", "/api/v1/jobs/{id}/curves", Access::user, get_job_curves, {"attempt", "points"}},
       {"GET", "/api/v1/pool", Access::user, get_pool},
       {"GET", "/metrics", Access::user, get_metrics},
 

@@ -106,4 +106,10 @@ Job masked(Job job) {
   return job;
 }
 
+std::string masked(std::string text, const JobSpec& spec) {
+  const Masker mask(spec);
+  mask(text);
+  return text;
+}
+
 }  // namespace corq::spec

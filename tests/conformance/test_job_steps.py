@@ -122,3 +122,23 @@ def test_reports_need_no_server_count_once_and_stay_out_of_the_log(executor, cor
     assert done["results"] == {"loss": 1, "quiet": "yes", "best": "a b", "visitor": 1}
     assert (done["results_step"], outcomes(done)) == (3, ["succeeded"])
     assert corq.log(job) == "\036another-key value - loss=9\nready\n"
+
+
+def test_curves_keep_every_step_through_the_loss_of_the_server(executor, corq):
+    burst = "for i in $(seq 20); do corq report loss=$i; done"
+    script = f"""
+        {burst}; echo ready; {await_file('alone')}
+        {burst}; touch "$SHARED/reported"; {await_file('end')}
+        corq report loss=0.5 --step 100
+    """
+    job = executor.ready(script)
+    until(lambda: corq.job(job)["results"] == {"loss": 20}, "the first values")
+    corq.kill_server()
+    executor.release("alone")
+    until((executor.shared / "reported").exists)
+    executor.release("end")
+    corq.finish(job)
+
+    assert corq.request("GET", f"/api/v1/jobs/{job}/curves").json["curves"] == [
+        {"name": "loss", "steps": [*range(1, 41), 100], "values": [*range(1, 21)] * 2 + [0.5]}
+    ]

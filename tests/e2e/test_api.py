@@ -109,6 +109,12 @@ def use_experiments(api):
     api("GET", f"{experiments}/e1")
     assert len(api("GET", experiments).json) == 1
     assert len(api("GET", f"{JOBS}?experiment=e1").json) == 2
+    assert api("GET", f"{experiments}?search=e1&offset=0").json
+    trial = api("GET", f"{experiments}/e1/trials?sort=-param.x").json["trials"][0]["id"]
+    assert api("GET", f"{experiments}/e1/points?x=param.x&y=state").json
+    assert api("GET", f"{experiments}/e1/stages").json
+    assert api("GET", f"{experiments}/e1/curves?name=loss&jobs={trial}").json
+    api("GET", f"{JOBS}/{trial}/curves?points=10")
     api("GET", "/api/v1/pool")
     api("GET", "/metrics")
 

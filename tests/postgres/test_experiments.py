@@ -25,3 +25,18 @@ def test_the_best_trial_is_found(corq):
 
     assert corq.job("e1")["best"] == {"job": 2, "value": 1}
     assert len(corq.request("GET", "/api/v1/jobs?experiment=e1&all=true&started=true").json) == 3
+
+
+def test_trials_are_sorted_and_experiments_searched(corq):
+    corq("run", "--name", "Moons", "--param", "x=3,10,2", "--", "corq", "report", "loss={{x}}")
+    corq.experiment("--array", "1-25000", "--begin", "1h", "true")
+    corq("cancel", 25_003)
+
+    def get(path):
+        return corq.request("GET", f"/api/v1/experiments{path}").json
+
+    page = get("/e1/trials?sort=-result.loss&state=succeeded")
+    assert ([trial["id"] for trial in page["trials"]], page["results"]) == ([2, 1, 3], ["loss"])
+    assert [trial["id"] for trial in get("/e2/trials?state=cancelled")["trials"]] == [25_003]
+    assert [each["id"] for each in get("?all=true&search=moon")] == ["e1"]
+    assert [each["id"] for each in get("?offset=0")] == ["e2"]

@@ -9,6 +9,7 @@
 #include "exec/kubernetes/manifest/manifest.h"
 #include "exec/kubernetes/manifest/names.h"
 #include "exec/log_path.h"
+#include "exec/routine/curve_file.h"
 #include "model/superuser.h"
 #include "os/machine.h"
 #include "spec/text.h"
@@ -97,6 +98,7 @@ LogTarget ServerSide::log_target(const Launch& launch, const Identity& identity)
       .owner = other_than_ours(identity),
       .note_path =
           fmt::format("{}/{}", notes_folder(), pod_name(settings_.installation, launch.key)),
+      .curves_path = curves_path_of(launch.key, home_),
       .agenda = agenda_of(launch),
   };
 }

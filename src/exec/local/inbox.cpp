@@ -43,7 +43,8 @@ Inbox::Inbox(const Assignment& assignment)
     : agenda_(assignment.agenda),
       // As a writer too, or it would end whenever the last of the job's writers has closed it.
       pipe_(open(assignment.inbox.c_str(), O_RDWR | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC)),
-      sieve_(assignment.report_key) {
+      sieve_(assignment.report_key),
+      curves_(assignment.curves_path, /*continues=*/false) {
   if (!pipe_ && agenda_.has_runner) {
     throw os::last_error("cannot make the named pipe " + assignment.inbox);
   }
@@ -59,10 +60,11 @@ void Inbox::read() {
     const std::string_view line = rest.substr(0, std::min(rest.find('\n'), rest.size()) + 1);
     rest.remove_prefix(line.size());
     if (const std::optional<std::string> note = sieve_.take(line).note) {
-      journal_.take(*note, os::wall_now(), agenda_);
+      journal_.take(*note, os::wall_now(), agenda_, &curves_);
       news_at_ = news_at_.value_or(quiet_until_);
     }
   }
+  curves_.flush();
   if (journal_.findings.steps.size() > steps_before) {
     step_began_ = Clock::now();
   }

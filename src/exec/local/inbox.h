@@ -5,6 +5,7 @@
 #include <string>
 
 #include "exec/local/protocol.h"
+#include "exec/routine/curve_file.h"
 #include "exec/routine/journal.h"
 #include "exec/routine/note_sieve.h"
 #include "os/fd.h"
@@ -15,7 +16,7 @@ namespace corq::exec {
 /// it. For a container it lies in a folder, beside the script that is its `corq`.
 void make_inbox(const Assignment& assignment);
 
-/// Reads a replica's notes into its journal.
+/// Reads a replica's notes into its journal and its curves.
 class Inbox {
  public:
   using Clock = std::chrono::steady_clock;
@@ -43,6 +44,7 @@ class Inbox {
   os::Fd pipe_;
   NoteSieve sieve_;
   Journal journal_;
+  CurveWriter curves_;
   Clock::time_point step_began_;
   Clock::time_point quiet_until_;
   std::optional<Clock::time_point> news_at_;

@@ -102,6 +102,7 @@ constexpr auto kAssignmentFields = [](auto& io, auto& assignment) {
   io("cache_folder", assignment.cache_folder);
   io("inbox", assignment.inbox);
   io("report_key", assignment.report_key);
+  io("curves_path", assignment.curves_path);
   if_set(io, "agenda", assignment.agenda);
   io("cgroup", assignment.cgroup);
   io("memory_limit", assignment.memory_limit);

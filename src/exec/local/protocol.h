@@ -38,6 +38,7 @@ struct Assignment {
 
   std::string inbox;  ///< The named pipe for its notes.
   std::string report_key;
+  std::string curves_path;
   Agenda agenda;
 
   os::Cgroup cgroup;

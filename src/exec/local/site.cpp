@@ -10,6 +10,7 @@
 #include "exec/local/job_environment.h"
 #include "exec/local/replica_name.h"
 #include "exec/log_path.h"
+#include "exec/routine/curve_file.h"
 #include "exec/routine/runner.h"
 #include "os/cgroup_root.h"
 #include "os/digest.h"
@@ -109,6 +110,7 @@ Assignment Site::assign(const Launch& launch, int master_port,
       .cache_folder = home_.cache(),
       .inbox = surroundings.report_to,
       .report_key = surroundings.report_key,
+      .curves_path = curves_path_of(launch.key, home_),
       .agenda = agenda_of(launch),
       .cgroup = cgroups_.child(job_cgroup_name(launch.key)),
       .memory_limit = spec.resources.memory,

@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "exec/local/workload.h"
+#include "exec/routine/curve_file.h"
 #include "exec/routine/runner.h"
 #include "model/blueprint.h"
 #include "model/error.h"
@@ -45,11 +46,15 @@ class NoteReader {
   std::string_view rest_;
 };
 
-void take_value(NoteReader& note, const Agenda& agenda, Findings& findings) {
+void take_value(NoteReader& note, const Agenda& agenda, Findings& findings, CurveWriter* curves) {
   const std::string_view word = note.word();
   const auto step = word == "-" ? std::nullopt : std::optional(spec::parse_report_step(word));
   spec::NamedValue named = spec::parse_named_value(note.rest());
   note_reading(findings, agenda.objective, named.name, std::move(named.value), step);
+  if (const auto kept = findings.results.find(named.name);
+      curves != nullptr && kept != findings.results.end()) {
+    curves->add(kept->first, kept->second);
+  }
 }
 
 /// A node may drop a part of a pod's output, so the steps before this one may never be heard of.
@@ -153,12 +158,12 @@ Agenda agenda_of(const Launch& launch) {
   return agenda;
 }
 
-void Journal::take(std::string_view note, Time at, const Agenda& agenda) {
+void Journal::take(std::string_view note, Time at, const Agenda& agenda, CurveWriter* curves) {
   NoteReader reader(note);
   const std::string_view kind = reader.word();
   try {
     if (kind == "value") {
-      take_value(reader, agenda, findings);
+      take_value(reader, agenda, findings, curves);
     } else if (kind == "begin") {
       begin_step(reader, at, agenda, findings);
     } else if (kind == "end") {

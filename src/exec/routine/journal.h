@@ -26,14 +26,17 @@ struct Agenda {
 
 Agenda agenda_of(const Launch& launch);
 
+class CurveWriter;
+
 /// What a replica's notes have told so far.
 struct Journal {
   Findings findings;
   std::optional<Reason> fault;  ///< Why it fails, where its exit code does not tell.
   std::string detail;
 
-  /// Any process of the job can write a note, so one that makes no sense is passed over.
-  void take(std::string_view note, Time at, const Agenda& agenda);
+  /// Any process of the job can write a note, so one that makes no sense is passed over. The
+  /// values that it keeps go to `curves` too.
+  void take(std::string_view note, Time at, const Agenda& agenda, CurveWriter* curves = nullptr);
 
   /// Takes the end of the replica's processes, and gives it its true cause.
   Ending close(Ending ending, const Agenda& agenda);

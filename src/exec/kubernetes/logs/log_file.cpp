@@ -117,6 +117,7 @@ LogFile::LogFile(LogTarget target) : target_(std::move(target)), file_(open_log(
     // The last server may have died between a write and its note.
     position_.size = size - begin_;
   }
+  curves_.emplace(target_.curves_path, /*continues=*/!journal_.findings.results.empty());
   save_position(/*with_journal=*/true);
 }
 
@@ -137,8 +138,10 @@ bool LogFile::append(std::string_view output, const std::vector<TimedNote>& note
   if (output.empty()) {
     position_ = after;
     for (const TimedNote& note : notes) {
-      journal_.take(note.text, note.at, target_.agenda);
+      journal_.take(note.text, note.at, target_.agenda, &*curves_);
     }
+    // Before the position, since a point that is written twice counts once.
+    curves_->flush();
   }
   save_position(/*with_journal=*/!notes.empty());
   return output.empty();

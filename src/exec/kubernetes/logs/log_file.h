@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "exec/kubernetes/logs/log_cursor.h"
+#include "exec/routine/curve_file.h"
 #include "exec/routine/journal.h"
 #include "model/attempt.h"
 #include "os/account.h"
@@ -19,6 +20,7 @@ struct LogTarget {
   unsigned umask = 0022;
   std::optional<os::Account> owner;  ///< Unless that is the server's own user.
   std::string note_path;             ///< Tells the next server how far the log has come.
+  std::string curves_path;
   Agenda agenda;
 };
 
@@ -52,6 +54,7 @@ class LogFile {
   std::int64_t begin_ = 0;
   LogPosition position_;
   Journal journal_;
+  std::optional<CurveWriter> curves_;
 };
 
 }  // namespace corq::exec::kubernetes
