@@ -134,7 +134,9 @@ def test_a_pipeline_comes_in_layers_with_counts_and_conditions(corq):
     run_file(corq, {"pipeline": stages, "param": {"n": [1, 9]}}, code=1)
 
     found = {stage["name"]: stage for stage in ask(corq, f"{E1}/stages").json}
-    assert [(name, s["layer"], s["state"], s["jobs"], s["needless"]) for name, s in found.items()] == [
+    assert [
+        (name, s["layer"], s["state"], s["jobs"], s["needless"]) for name, s in found.items()
+    ] == [
         ("get", 0, "succeeded", 2, 0),
         ("ship", 1, "succeeded", 2, 1),
         ("fit", 1, "failed", 4, 0),
@@ -143,7 +145,9 @@ def test_a_pipeline_comes_in_layers_with_counts_and_conditions(corq):
     assert found["fit"]["counts"]["failed"] == 2
     assert found["fit"]["after"] == [{"stage": "get", "needs_success": True}]
     assert [edge["needs_success"] for edge in found["tidy"]["after"]] == [False, False]
-    assert found["ship"]["when"] == [{"stage": "get", "name": "size", "comparison": ">", "value": "5"}]
+    assert found["ship"]["when"] == [
+        {"stage": "get", "name": "size", "comparison": ">", "value": "5"}
+    ]
     assert [stage["name"] for stage in ask(corq, f"{E1}/stages", state="failed").json] == ["fit"]
     last = ask(corq, f"{E1}/stages", offset=3)
     assert (last.json, last.headers["Corq-Total"]) == ([found["tidy"]], "4")

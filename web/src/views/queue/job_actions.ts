@@ -61,7 +61,7 @@ function stateAllows(action: JobAction, { state, message }: Actionable): boolean
   return STATES_FOR[action].includes(state);
 }
 
-function mayQueueIn(team: string | null, { me, teams }: Caller): boolean {
+export function mayQueueIn(team: string | null, { me, teams }: Caller): boolean {
   return me.admin || teams.length === 0 || (team !== null && me.teams.includes(team));
 }
 

@@ -1,0 +1,137 @@
+import type { Api } from "../../api/types";
+import { href } from "../../shell/location";
+import { Swatch } from "../../ui/badges";
+import { Notice } from "../../ui/feedback";
+import { duration, moment, NOTHING, number, percent, text } from "../../ui/format";
+import { Card, Tile, Tiles } from "../../ui/layout";
+import { Meter } from "../../ui/meter";
+import { Elapsed, now, When } from "../../ui/time";
+import { FINISHED_STATES } from "../queue/job_actions";
+import { countOf, CountsBar, partsOf } from "./counts";
+import { Standing } from "./standing";
+import { valueText } from "./values";
+
+interface Props {
+  experiment: Api["Experiment"];
+}
+
+function Troubles({ experiment }: Props) {
+  const { state, reason, paused, deadline_trouble, finished_at } = experiment;
+  // Of one that has simply failed, the message only repeats the counts.
+  const message = state === "failed" && reason === null ? "" : text(experiment.message);
+  return (
+    <>
+      {message && <Notice tone="neutral">{message}</Notice>}
+      {paused && finished_at === null && reason === null && (
+        <Notice tone="neutral">It is paused, so no further job starts.</Notice>
+      )}
+      {deadline_trouble && (
+        <Notice tone="warn">It cannot meet its deadline: {deadline_trouble}</Notice>
+      )}
+    </>
+  );
+}
+
+function Workers({ experiment }: Props) {
+  const { workers_needed: needed, parallel } = experiment;
+  const running = countOf(experiment, ["starting", "running", "stopping"]);
+  const bounds = [
+    needed !== null && `${number(needed)} needed`,
+    parallel !== null && `at most ${number(parallel)}`,
+  ];
+  return (
+    <Tile
+      label="Workers running"
+      value={number(running)}
+      tone={running < (needed ?? 0) ? "warn" : undefined}
+    >
+      {bounds.filter(Boolean).join(", ") || "No limit of its own"}
+    </Tile>
+  );
+}
+
+function Figures({ experiment }: Props) {
+  const { submitted_at, finished_at, estimated_finish, deadline, objective, best } = experiment;
+  const mean = experiment.mean_run_time;
+  return (
+    <Tiles>
+      <Tile
+        label="Jobs finished"
+        value={`${number(countOf(experiment, FINISHED_STATES))} of ${number(experiment.jobs)}`}
+      >
+        {mean !== null && `${mean < 1 ? "Under 1s" : duration(mean)} each, on average`}
+      </Tile>
+      {finished_at === null && <Workers experiment={experiment} />}
+      {finished_at === null ? (
+        <Tile label="Estimated finish" value={<When at={estimated_finish} />}>
+          {estimated_finish ? moment(estimated_finish) : "No forecast"}
+        </Tile>
+      ) : (
+        <Tile label="Took" value={<Elapsed from={submitted_at} to={finished_at} />}>
+          Until {moment(finished_at)}
+        </Tile>
+      )}
+      {deadline !== null && (
+        <Tile label="Deadline" value={<When at={deadline} />}>
+          <Standing experiment={experiment} />
+        </Tile>
+      )}
+      {objective && (
+        <Tile label={`Best ${objective.name}`} value={best ? valueText(best.value) : NOTHING}>
+          {best ? <a href={href(`/jobs/${best.job}`)}>Job {best.job}</a> : "No success with it"}
+        </Tile>
+      )}
+    </Tiles>
+  );
+}
+
+function TimeUsed({ experiment, deadline }: Props & { deadline: string }) {
+  const { submitted_at, finished_at } = experiment;
+  const began = Date.parse(submitted_at);
+  const used = (finished_at === null ? now() : Date.parse(finished_at)) - began;
+  const share = Math.min((100 * used) / Math.max(Date.parse(deadline) - began, 1), 100);
+  return (
+    <>
+      <span>Time used</span>
+      <Meter
+        label={`${percent(share)} of the time to the deadline is used`}
+        total={100}
+        parts={[{ value: share, color: `var(${share < 100 ? "--series-9" : "--bad"})` }]}
+      />
+      <strong>{percent(share)}</strong>
+    </>
+  );
+}
+
+export function Progress({ experiment }: Props) {
+  const { id, jobs, deadline } = experiment;
+  return (
+    <>
+      <Troubles experiment={experiment} />
+      <Figures experiment={experiment} />
+      <Card>
+        <div class="race">
+          <span>Jobs done</span>
+          <CountsBar of={experiment} />
+          <strong>
+            {percent(Math.floor((100 * countOf(experiment, FINISHED_STATES)) / jobs))}
+          </strong>
+          {deadline !== null && <TimeUsed experiment={experiment} deadline={deadline} />}
+          <div class="row small">
+            {partsOf(experiment).map(({ word, color, value }) => (
+              <a
+                key={word}
+                href={href(`/experiments/${id}/trials`, {
+                  state: word === "needless" ? "cancelled" : word,
+                })}
+              >
+                <Swatch color={color} />
+                {number(value)} {word}
+              </a>
+            ))}
+          </div>
+        </div>
+      </Card>
+    </>
+  );
+}
