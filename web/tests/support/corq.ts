@@ -100,7 +100,7 @@ export class Corq extends User {
 
   /** Another user, who is no admin. */
   async user(name: string) {
-    const { secret } = await this.json("token", "create", "--user", name);
+    const secret = await this.run("token", "create", name);
     return new User(this.folder, { ...this.env, CORQ_TOKEN: secret });
   }
 
