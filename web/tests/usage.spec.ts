@@ -24,7 +24,8 @@ test("usage is reported by period and group, and downloads as the command's CSV"
     HOSTILE,
     "--name",
     "=1+1",
-    "true",
+    "sleep",
+    0.1,
   );
   await corq.run("run", "--team", "vision", "--array", "1-50", "true");
   const rows = page.getByRole("table", { name: "Usage" }).getByRole("row");

@@ -1,5 +1,6 @@
 import { useMemo } from "preact/hooks";
 
+import { serverNow } from "../../api/live";
 import { type Query, withQuery } from "../../api/request";
 import type { Api } from "../../api/types";
 import { useApi } from "../../api/use_api";
@@ -15,6 +16,7 @@ import { CsvLink } from "./download";
 type Figure = Exclude<keyof Api["UsageBin"], "start">;
 
 const SERIES_PERIOD_MS = 30_000;
+const BIN_MS = 15 * 60_000;
 const MEASURES = ["gpus", "cpus", "memory", "jobs", "disk"] as const;
 type Measure = (typeof MEASURES)[number];
 
@@ -40,7 +42,13 @@ const PLOTS: Record<Measure, { label: string; isBytes?: boolean; lines: [Figure,
   },
 };
 
-function Plot({ bins, measure }: { bins: Api["UsageBin"][]; measure: Measure }) {
+/** The rest of this month is not a time in which nothing ran. */
+function hasHappened(bin: Api["UsageBin"]): boolean {
+  return bin.jobs > 0 || Date.parse(bin.start) + BIN_MS <= serverNow();
+}
+
+function Plot({ period, measure }: { period: Api["UsageBin"][]; measure: Measure }) {
+  const bins = useMemo(() => period.filter(hasHappened), [period]);
   const { label, isBytes, lines } = PLOTS[measure];
   const x = useMemo(() => bins.map((bin) => Date.parse(bin.start) / 1000), [bins]);
   const series = useMemo(
@@ -90,7 +98,7 @@ export function UsageSeries({ filter }: { filter: Query }) {
       <Loaded answer={answer}>
         {(bins) => (
           <>
-            <Plot bins={bins} measure={measure} />
+            <Plot period={bins} measure={measure} />
             <p class="muted small">
               Each step is 15 minutes, and adds up all the jobs that ran at any time in it.
             </p>
