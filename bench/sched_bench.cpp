@@ -10,6 +10,7 @@
 #include <unordered_map>
 
 #include "model/lifecycle.h"
+#include "sched/agenda.h"
 #include "sched/scheduler.h"
 
 namespace corq::sched {
@@ -88,6 +89,7 @@ class Driver {
     end(*std::next(running_.begin(), static_cast<std::ptrdiff_t>(random() % running_.size())));
   }
 
+  Agenda agenda() const { return scheduler_.agenda(); }
   std::int64_t queued() const { return std::ssize(jobs_) - std::ssize(running_); }
   double gpus_held() const { return in_units(gpus_held_); }
   double take_seconds() { return std::chrono::duration<double>(std::exchange(spent_, {})).count(); }
@@ -175,6 +177,26 @@ void pass_after_one_end(benchmark::State& state) {
   state.counters["busy"] = driver.gpus_held() / static_cast<double>(cards);
 }
 
+/// What the timeline asks for. The arguments are the nodes and the length of the queue.
+void agenda_after_one_end(benchmark::State& state) {
+  constexpr std::int64_t kTeams = 10;
+  Driver driver(state.range(0), std::vector(kTeams, state.range(0) * kCardsPerNode / kTeams));
+  std::mt19937 random(1);
+  while (driver.queued() < state.range(1)) {
+    for (int i = 0; i < 1000; ++i) {
+      submit_any(driver, random, kTeams);
+    }
+    driver.settle(driver.pass());
+  }
+  for ([[maybe_unused]] auto iteration : state) {
+    state.PauseTiming();
+    driver.end_any(random);
+    driver.settle(driver.pass());
+    state.ResumeTiming();
+    state.counters["decisions"] = static_cast<double>(driver.agenda().planned.size());
+  }
+}
+
 /// Five new jobs of one GPU for each node, on an empty cluster.
 void full_pass(benchmark::State& state) {
   const std::int64_t nodes = state.range(0);
@@ -235,6 +257,7 @@ BENCHMARK(pass_after_one_end)
     ->ArgsProduct({{5000}, {100, 1}, {1000, 100'000}})
     ->Iterations(1000)
     ->UseManualTime();
+BENCHMARK(agenda_after_one_end)->Args({1000, 100'000})->Iterations(10);
 BENCHMARK(full_pass)->Arg(100)->Arg(500)->Arg(1000)->Iterations(10)->UseManualTime();
 BENCHMARK(reclaim)->ArgsProduct({{100, 500, 1000}, {1, 0}})->Iterations(5)->UseManualTime();
 BENCHMARK(nodes_arrive)->Arg(100)->Arg(500)->Arg(1000)->Iterations(3)->UseManualTime();

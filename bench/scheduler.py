@@ -67,4 +67,6 @@ def measure(bench: Bench) -> list[Row]:
         for nodes in NODE_COUNTS:
             case = pattern.format(nodes)
             rows.append(against_kai(title.format(nodes, counters[case]), case, seconds[case]))
-    return rows
+    case = "agenda_after_one_end/1000/100000"
+    title = f"the timeline's plan, 1,000 nodes, 100,000 queued, {counters[case]:,.0f} planned"
+    return [*rows, Row(title, milliseconds(seconds[case]))]

@@ -10,6 +10,7 @@
 #include "api/handlers.h"
 #include "api/page.h"
 #include "api/sessions.h"
+#include "api/timeline/route.h"
 #include "api/trial_handlers.h"
 #include "model/error.h"
 #include "os/files.h"
@@ -224,6 +225,11 @@ std::span<const Route> routes() {
        get_experiment_curves,
        {"name", "jobs", "points"}},
       {"GET", "/api/v1/jobs/{id}/curves", Access::user, get_job_curves, {"attempt", "points"}},
+      {"GET",
+       "/api/v1/timeline",
+       Access::user,
+       get_timeline,
+       {"since", "until", "search", "offset", "limit"}},
       {"GET", "/api/v1/pool", Access::user, get_pool},
       {"GET", "/metrics", Access::user, get_metrics},
 

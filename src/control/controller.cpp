@@ -6,6 +6,7 @@
 #include <set>
 #include <utility>
 
+#include "control/timetable.h"
 #include "control/witness.h"
 #include "model/error.h"
 #include "model/service.h"
@@ -222,6 +223,18 @@ std::map<std::string, std::vector<QuotaUse>> Controller::quota_use() {
   return use;
 }
 
+IssuedTimetable Controller::timetable() {
+  executor_.refresh_nodes();
+  IssuedTimetable issued;
+  execute({}, [&] {
+    if (!timetables_) {
+      timetables_ = std::make_shared<TimetableKeeper>();
+    }
+    issued = timetables_->issue(cluster_);
+  });
+  return issued;
+}
+
 std::shared_ptr<const Roster> Controller::roster() const {
   const std::lock_guard lock(mutex_);
   return roster_;
@@ -426,6 +439,9 @@ std::optional<std::string> Controller::conclude(Inbox& inbox) {
                        std::ranges::any_of(inbox.commands, [](const Command& command) {
                          return command.apply && !command.failure;
                        });
+  if (is_news && timetables_) {
+    timetables_->note_change();
+  }
   act(std::move(effects));
   if (is_news && hooks_.on_change) {
     hooks_.on_change();

@@ -32,19 +32,20 @@ class Rehearsal {
     copy_waiting(real);
   }
 
-  Forecast run() {
+  Course run() {
     for (std::size_t work = 0;
-         work < kMostWork && forecast_.size() < std::min(waiting_, kMostJobs) && pass();
+         work < kMostWork && course_.starts.size() < std::min(waiting_, kMostJobs) && pass();
          work += books_.fleet().machines().size()) {
       const Time next = std::min(books_.next_due(), ends_.empty() ? kNever : ends_.begin()->first);
       if (next == kNever) {
+        course_.comes_to_a_halt = true;
         needs_guesses_ = !ends_.empty();
         break;
       }
       books_.advance_to(std::max(next, books_.now()));
       end_those_due();
     }
-    return forecast_;
+    return std::move(course_);
   }
 
   /// Whether it came to a stop because it would not guess.
@@ -152,14 +153,20 @@ class Rehearsal {
   /// Graces are left out: most jobs stop at the first signal.
   void expect_end(const Entry& job) {
     Time end = books_.now();
+    EndBasis basis = EndBasis::stopping;
     if (const std::optional<Time> predicted = predicted_end(job)) {
       end = *predicted;
+      basis = EndBasis::prediction;
       predicted_.insert(job.id);
     } else if (job.phase != Phase::leaving && job.span != kEndless) {
       end = job.seated_at + job.span - job.grace;
+      basis = EndBasis::limit;
     } else if (job.phase != Phase::leaving) {
       end = guesses_ ? end + std::max(end - job.seated_at, first_guess(job)) : kNever;
+      basis = guesses_ ? EndBasis::guess : EndBasis::unknown;
     }
+    course_.ends.try_emplace(job.id,
+                             ExpectedEnd{end == kNever ? std::nullopt : std::optional(end), basis});
     ends_.emplace(end, job.id);
     end_of_[job.id] = end;
   }
@@ -169,17 +176,20 @@ class Rehearsal {
     Plan plan;
     run_pass(books_, plan);
     bool is_complete = true;
-    for (const Start& start : plan.starts) {
+    for (Start& start : plan.starts) {
       expect_end(*books_.find(start.job));
       if (!evicted_.contains(start.job)) {
-        forecast_.try_emplace(start.job, Estimate{books_.now(), is_uncertain_, is_predicted_});
+        const Estimate estimate{books_.now(), is_uncertain_, is_predicted_};
+        course_.starts.try_emplace(start.job, ExpectedStart{estimate, std::move(start.placements)});
       }
       is_complete = is_complete && !last_copied_.contains(start.job);
     }
     for (const Eviction& eviction : plan.evictions) {
       ends_.erase({end_of_.at(eviction.job), eviction.job});
       ends_.emplace(books_.now(), eviction.job);
-      evicted_.insert(eviction.job);
+      if (evicted_.insert(eviction.job).second) {
+        course_.ends[eviction.job] = {books_.now(), EndBasis::preemption};
+      }
       predicted_.erase(eviction.job);
     }
     return is_complete;
@@ -216,16 +226,25 @@ class Rehearsal {
   std::set<std::pair<Time, JobId>> ends_;
   std::unordered_map<JobId, Time> end_of_;
   bool needs_guesses_ = false;
-  Forecast forecast_;
+  Course course_;
 };
 
 }  // namespace
 
+const ExpectedStart* Forecast::start_of(JobId id) const {
+  const auto start_in = [id](const Course& course) {
+    const auto found = course.starts.find(id);
+    return found == course.starts.end() ? nullptr : &found->second;
+  };
+  const ExpectedStart* start = start_in(by_limits);
+  return start == nullptr && by_guesses ? start_in(*by_guesses) : start;
+}
+
 Forecast forecast(const Books& books) {
   Rehearsal by_limits(books, /*guesses=*/false);
-  Forecast result = by_limits.run();
+  Forecast result{by_limits.run()};
   if (by_limits.needs_guesses()) {
-    result.merge(Rehearsal(books, /*guesses=*/true).run());
+    result.by_guesses = Rehearsal(books, /*guesses=*/true).run();
   }
   return result;
 }

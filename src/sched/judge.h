@@ -56,6 +56,9 @@ class Judge {
   /// The reservation that a running job has passed, and would delay if it ran until `end`.
   std::optional<Obstacle> reservation_delayed_by(const Entry& job, Time end);
 
+  /// For one of the first blocked jobs. Null if it has no reservation in force.
+  const NodeReservation* nodes_reserved_for(const Entry& holder);
+
   void note_seated(const Entry& job);
 
   /// When one of the reservations that it has worked out may have moved, though nothing happened.
@@ -75,8 +78,7 @@ class Judge {
   /// Those whom the request must not delay.
   Holders holders_before(const Request& request, Scope scope) const;
 
-  /// These give null where the holder has no reservation in force.
-  const NodeReservation* nodes_reserved_for(const Entry& holder);
+  /// Null where the holder has no reservation in force.
   const LimitReservation* limit_reserved_for(const Holder& holder, Scope scope);
   bool is_in_force(const Entry& holder, const std::optional<Time>& at) const;
   const std::optional<NodeReservation>& node_outlook(const Entry& holder);

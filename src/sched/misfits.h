@@ -19,6 +19,7 @@ class Misfits {
 
   void add(Entry job);
   void remove(JobId id);
+  std::int64_t count() const { return std::ssize(places_); }
 
   /// Moves jobs into the queue and out of it, for all changes of nodes since the last time.
   void review();

@@ -86,7 +86,7 @@ Spare trade_and_take(Seats& seats, const Fleet& fleet, const Layer& layer, const
 
 /// With no time to go by, the job keeps what comes free. Until it has its GPUs it leaves CPUs and
 /// memory alone, so that work without GPUs flows past a GPU queue.
-Spare collect(Seats seats, const Books& books, const Layer& held) {
+Spare collect(Seats& seats, const Books& books, const Layer& held) {
   trade_and_take(seats, books.fleet(), books.usable(), held, 1);
   const bool has_its_gpus = std::ranges::all_of(seats, [&](const Seat& seat) {
     return std::all_of(seat.cards.begin(), seat.cards.end(), [&](std::size_t card) {
@@ -132,9 +132,10 @@ std::optional<NodeReservation> reserve_nodes_by(const Sequence& endings, const B
       first_fit = first_fit.value_or(at);
       const Space space{.layer = &outlook.layer(), .until = later_by(at, job.span)};
       if (auto seats = place(fleet, space, job.demand, allowance)) {
-        return NodeReservation{at,
-                               trade_and_take(*seats, fleet, outlook.layer(), books.present(), -1),
-                               takes_risks_until(books, job, waits_for_endless)};
+        Spare spare = trade_and_take(*seats, fleet, outlook.layer(), books.present(), -1);
+        return NodeReservation{
+            {at, std::move(spare), takes_risks_until(books, job, waits_for_endless)},
+            std::move(*seats)};
       }
     }
     if (is_last) {
@@ -151,7 +152,8 @@ std::optional<NodeReservation> reserve_nodes_by(const Sequence& endings, const B
                        .until = later_by(first_fit.value_or(books.now()), job.span),
                        .emptiest_first = &outlook.layer()};
   if (auto seats = place(fleet, any_time, job.demand, allowance)) {
-    return NodeReservation{std::nullopt, collect(std::move(*seats), books, held)};
+    Spare spare = collect(*seats, books, held);
+    return NodeReservation{{std::nullopt, std::move(spare)}, std::move(*seats)};
   }
   return std::nullopt;
 }

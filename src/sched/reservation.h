@@ -22,7 +22,10 @@ struct Reservation {
   }
 };
 
-using NodeReservation = Reservation<Spare>;
+struct NodeReservation : Reservation<Spare> {
+  Seats seats;  ///< Those that it is for.
+};
+
 using LimitReservation = Reservation<Allowance>;
 
 /// The nodes on which `job` can start soonest, going by the limits of the jobs in its way, or by

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sched/agenda.h"
 #include "sched/approvals.h"
 #include "sched/ceilings.h"
 #include "sched/explanation.h"
@@ -38,6 +39,16 @@ struct Scheduler::State {
     } else {
       misfits.add(std::move(job));
     }
+  }
+
+  const Forecast& current_forecast() {
+    const auto [version, made_at] = forecast_at;
+    if (!forecast || version != books.version() ||
+        std::chrono::abs(books.now() - made_at) > kForecastLife) {
+      forecast = sched::forecast(books);
+      forecast_at = {books.version(), books.now()};
+    }
+    return *forecast;
   }
 
   Books books;
@@ -216,19 +227,19 @@ std::optional<Estimate> Scheduler::estimate(JobId id) const {
   if (const Entry* job = books.find(id); job == nullptr || job->is_on_its_nodes()) {
     return std::nullopt;
   }
-  const auto [version, made_at] = state_->forecast_at;
-  if (!state_->forecast || version != books.version() ||
-      std::chrono::abs(books.now() - made_at) > kForecastLife) {
-    state_->forecast = forecast(books);
-    state_->forecast_at = {books.version(), books.now()};
-  }
-  const auto found = state_->forecast->find(id);
-  if (found == state_->forecast->end()) {
+  const ExpectedStart* start = state_->current_forecast().start_of(id);
+  if (start == nullptr) {
     return std::nullopt;
   }
-  Estimate estimate = found->second;
+  Estimate estimate = start->estimate;
   estimate.at = std::max(estimate.at, books.now());
   return estimate;
+}
+
+Agenda Scheduler::agenda() const {
+  Agenda agenda = agenda_of(state_->books, state_->current_forecast());
+  agenda.unplanned.too_large = state_->misfits.count();
+  return agenda;
 }
 
 std::vector<NodeUse> Scheduler::use() const {

@@ -10,9 +10,6 @@
 namespace corq::store {
 namespace {
 
-/// Stored blocks rest on this, so it never changes.
-constexpr std::int64_t kJobsInABlock = 1024;
-
 constexpr std::string_view kKey = "job_id = ? AND attempt = ? AND rank = ? AND restart = ?";
 
 template <typename Totals, typename Visit>

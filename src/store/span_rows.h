@@ -52,6 +52,9 @@ void write_span(Database& database, const Span& span);
 void raise_totals(Database& database, const ReplicaKey& key, const std::string& node,
                   const Consumption& used);
 
+/// Stored blocks rest on this, so it never changes.
+inline constexpr std::int64_t kJobsInABlock = 1024;
+
 /// The whole days within which some jobs with neighbouring ids have run. The table `span_blocks`
 /// has these, so that a report reads only the blocks of its period. It changes once a day or block,
 /// where an index by time would cost each job a write.

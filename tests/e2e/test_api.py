@@ -89,6 +89,7 @@ def use_the_roster(api):
     api("DELETE", f"/api/v1/tokens/{token['id']}")
     node = api("GET", "/api/v1/nodes").json[0]["name"]
     api("POST", f"/api/v1/nodes/{node}/drain", {"at": "1h", "reason": "new disks"})
+    assert api("GET", "/api/v1/timeline").json["nodes"][0]["drain"]
     api("POST", f"/api/v1/nodes/{node}/resume")
     for kubernetes_only in "agent", "surveys":
         api("POST", f"/api/v1/nodes/{node}/{kubernetes_only}", status=400)

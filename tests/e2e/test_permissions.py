@@ -80,6 +80,7 @@ RULES = {
     f"GET {EXPERIMENT}/stats": (EVERYBODY, "sweep", None),
     f"GET {V1}/jobs/{{id}}/history": (EVERYBODY, "finished", None),
     f"GET {V1}/nodes/{{node}}/history": (EVERYBODY, "node", None),
+    f"GET {V1}/timeline": (EVERYBODY, None, None),
     f"GET {V1}/pool": (EVERYBODY, None, None),
     f"GET {V1}/usage?user={OWNER}": (OWN, None, None),
     f"GET {V1}/usage/series?user={OWNER}": (OWN, None, None),
