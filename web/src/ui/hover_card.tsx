@@ -1,7 +1,7 @@
 import "./hover_card.css";
 
 import type { ComponentChildren } from "preact";
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useCallback, useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 
 const MARGIN = 8;
 
@@ -18,7 +18,6 @@ export interface Hover<T> {
  */
 export function useHover<T>() {
   const [hover, setHover] = useState<Hover<T>>();
-  const hide = () => setHover(undefined);
 
   useEffect(() => {
     const hideOnEscape = (event: KeyboardEvent) => event.key === "Escape" && setHover(undefined);
@@ -26,14 +25,17 @@ export function useHover<T>() {
     return () => removeEventListener("keydown", hideOnEscape);
   }, []);
 
-  const hoverable = (value: T) => ({
-    onMouseEnter: (event: MouseEvent & { currentTarget: Element }) =>
-      setHover({ value, anchor: event.currentTarget, x: event.clientX }),
-    onFocus: (event: { currentTarget: Element }) =>
-      setHover({ value, anchor: event.currentTarget }),
-    onMouseLeave: hide,
-    onBlur: hide,
-  });
+  const hoverable = useCallback(
+    (value: T) => ({
+      onMouseEnter: (event: MouseEvent & { currentTarget: Element }) =>
+        setHover({ value, anchor: event.currentTarget, x: event.clientX }),
+      onFocus: (event: { currentTarget: Element }) =>
+        setHover({ value, anchor: event.currentTarget }),
+      onMouseLeave: () => setHover(undefined),
+      onBlur: () => setHover(undefined),
+    }),
+    [],
+  );
   return { hover, hoverable };
 }
 
