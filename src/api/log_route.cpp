@@ -1,161 +1,171 @@
+#include "api/log_route.h"
+
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
+#include <nlohmann/json.hpp>
 
 #include "api/handlers.h"
+#include "api/log_file.h"
+#include "api/log_search.h"
 #include "api/log_tail.h"
-#include "os/digest.h"
-#include "os/files.h"
-#include "os/home.h"
-#include "os/machine.h"
 
 namespace corq::api {
 namespace {
 
 constexpr std::int64_t kPieceSize = 256 * kKibibyte;
+constexpr std::int64_t kLongestRange = 4 * kMebibyte;
+constexpr std::int64_t kLargestOffset = 1024 * kTebibyte;
+constexpr std::size_t kLongestSearchText = 1024;
 constexpr auto kPauseWithoutWatch = std::chrono::milliseconds(250);
-
-const ReplicaStatus& status_of(const Job& job, ReplicaKey key) {
-  const auto id = number_of(job.id);
-  if (job.attempts.empty()) {
-    throw not_found(fmt::format("job {} has not started, so it has no output", id));
-  }
-  if (key.attempt > std::ssize(job.attempts)) {
-    throw not_found(fmt::format("job {} has no attempt {}; its last is {}", id, key.attempt,
-                                job.attempts.size()));
-  }
-  const std::vector<Replica>& replicas =
-      job.attempts[static_cast<std::size_t>(key.attempt - 1)].replicas;
-  if (key.rank >= std::ssize(replicas)) {
-    throw not_found(
-        fmt::format("job {} has no replica {}; its last is {}", id, key.rank, replicas.size() - 1));
-  }
-  return replicas[static_cast<std::size_t>(key.rank)].status;
-}
-
-/// A file that a user chose is opened with that user's rights, whoever asks for it.
-bool needs_owners_rights(const std::string& path, const std::string& owner,
-                         const ServerInfo& server) {
-  const bool is_own = os::parent_of(path) == os::Home(server.home, server.config_path).logs();
-  return !is_own && geteuid() == 0 && owner != server.user;
-}
 
 /// One replica's output, straight from its file.
 class LogStream final : public net::Stream {
  public:
   LogStream(const Call& call, ReplicaKey key, bool follow)
-      : backend_(call.backend), key_(key), follow_(follow) {
-    // Subscribing comes before looking, so that no change falls in between.
-    job_changes_ = backend_.controller.watch(key.job, [this, wake = call.request.wake] {
-      job_changed_ = true;
-      wake();
-    });
-    refresh();
-    const bool as_owner = needs_owners_rights(span_.path, owner_, backend_.server);
-    try {
-      file_ = os::open_to_read_as(as_owner ? std::optional(os::account_of(owner_)) : std::nullopt,
-                                  span_.path);
-    } catch (const std::runtime_error& error) {
-      throw not_found(
-          fmt::format("the output of job {} is gone: {}", number_of(key.job), error.what()));
-    }
-    if (!span_.fingerprint.empty() &&
-        os::fingerprint(file_.get(), span_.begin, span_.end.value_or(0)) != span_.fingerprint) {
-      throw not_found(fmt::format("the output of job {} is gone: {} has been replaced",
-                                  number_of(key.job), span_.path));
-    }
+      : follow_(follow),
+        job_changes_(call.backend.controller.watch(key.job,
+                                                   [this, wake = call.request.wake] {
+                                                     job_changed_ = true;
+                                                     wake();
+                                                   })),
+        log_(call.backend, key) {
     // A watch would be set with root's rights, so such a file is looked at now and then.
-    if (follow && !as_owner) {
-      file_changes_ = backend_.files.watch(file_.get(), call.request.wake);
+    if (follow && !log_.is_opened_as_owner()) {
+      file_changes_ = call.backend.files.watch(log_.fd(), call.request.wake);
     }
-    size_at_open_ = os::regular_file_size(file_.get()).value_or(0);
-    position_ = span_.begin;
+    size_at_open_ = log_.size();
   }
 
-  /// Counted from the start of this replica's output.
-  std::int64_t offset() const { return position_ - span_.begin; }
-  void seek(std::int64_t offset) { position_ = span_.begin + offset; }
-
-  /// False if that is inside a very long line.
-  bool seek_tail(std::int64_t lines) {
-    const Tail tail = find_tail(file_.get(), span_.begin, end(), lines);
-    position_ = tail.offset;
-    return !tail.is_cut;
-  }
+  const LogFile& log() const { return log_; }
+  std::int64_t size_at_open() const { return size_at_open_; }
+  void seek(std::int64_t offset) { offset_ = offset; }
 
   Piece next() override {
     if (job_changed_.exchange(false)) {
-      refresh();
+      log_.refresh();
     }
-    if (const std::int64_t left = end() - position_; left > 0) {
-      Piece piece{os::read_at(file_.get(), position_, std::min(left, kPieceSize))};
-      position_ += std::ssize(piece.data);
+    const std::int64_t most = follow_ ? kPieceSize : std::min(kPieceSize, size_at_open_ - offset_);
+    if (Piece piece{log_.read(offset_, most)}; !piece.data.empty()) {
+      offset_ += std::ssize(piece.data);
       return piece;
     }
-    return {.last = !follow_ || has_ended_,
+    return {.last = !follow_ || log_.has_ended(),
             .look_again = file_changes_ ? std::nullopt : std::optional(kPauseWithoutWatch)};
   }
 
  private:
-  void refresh() {
-    const std::optional<Job> job = backend_.reader.find(key_.job);
-    const ReplicaStatus& status = status_of(job.value(), key_);
-    if (!status.log) {
-      throw not_found(fmt::format("attempt {} of job {} has no output, since it has not run",
-                                  key_.attempt, number_of(key_.job)));
-    }
-    owner_ = job->user;
-    span_ = *status.log;
-    // A service's replica may run again for as long as its attempt lasts.
-    const Attempt& attempt = job->attempts[static_cast<std::size_t>(key_.attempt - 1)];
-    has_ended_ = job->spec.is_service ? attempt.finished_at.has_value() : status.ending.has_value();
-  }
-
-  std::int64_t end() const {
-    const std::int64_t size = os::regular_file_size(file_.get()).value_or(0);
-    return std::min(size, span_.end.value_or(follow_ ? size : size_at_open_));
-  }
-
-  const Backend& backend_;
-  ReplicaKey key_;
   bool follow_;
-  std::string owner_;
-  LogSpan span_;
-  bool has_ended_ = false;
-  os::Fd file_;
-  std::int64_t size_at_open_ = 0;
-  std::int64_t position_ = 0;
   std::atomic<bool> job_changed_ = false;
+  /// Subscribing comes before looking, so that no change falls in between.
   os::Subscription job_changes_;
+  LogFile log_;
   os::Subscription file_changes_;
+  std::int64_t size_at_open_ = 0;
+  std::int64_t offset_ = 0;
 };
 
-}  // namespace
-
-net::Response get_logs(const Call& call) {
-  constexpr std::int64_t kLargestOffset = 1024 * kTebibyte;
-  const spec::Value query = call.query();
+ReplicaKey replica_in(const Call& call, const spec::Value& query) {
   const auto last_attempt = std::ssize(call.backend.job(call.job).attempts);
-  const ReplicaKey key{
+  return {
       call.job,
       static_cast<int>(
           count_in(query, "attempt", 1, INT32_MAX).value_or(std::max(last_attempt, 1L))),
       static_cast<int>(count_in(query, "replica", 0, INT32_MAX).value_or(0)),
   };
-  auto stream = std::make_unique<LogStream>(call, key, flag_in(query, "follow"));
+}
 
-  net::Response response{.headers = {{"Content-Type", "application/octet-stream"}}};
+/// Where the query wants the answer to start.
+Tail start_in(const spec::Value& query, const LogFile& log, std::int64_t size) {
   if (const auto offset = count_in(query, "offset", 0, kLargestOffset)) {
-    stream->seek(*offset);
-  } else if (const auto lines = count_in(query, "tail", 0); lines && !stream->seek_tail(*lines)) {
-    response.headers.emplace_back("Corq-Tail-Cut", "true");
+    return {*offset};
   }
-  response.headers.emplace_back("Corq-Attempt", std::to_string(key.attempt));
-  response.headers.emplace_back("Corq-Offset", std::to_string(stream->offset()));
-  response.stream = std::move(stream);
+  if (const auto lines = count_in(query, "tail", 0)) {
+    const Tail tail = find_tail(log.fd(), log.begin(), log.begin() + size, *lines);
+    return {tail.offset - log.begin(), tail.is_cut};
+  }
+  return {};
+}
+
+net::Fields headers_for(ReplicaKey key, Tail start, std::int64_t size) {
+  net::Fields headers{{"Content-Type", "application/octet-stream"},
+                      {"Corq-Attempt", std::to_string(key.attempt)},
+                      {"Corq-Offset", std::to_string(start.offset)},
+                      {"Corq-Size", std::to_string(size)}};
+  if (start.is_cut) {
+    headers.emplace_back("Corq-Tail-Cut", "true");
+  }
+  return headers;
+}
+
+net::Response stream_of(const Call& call, const spec::Value& query, ReplicaKey key) {
+  auto stream = std::make_unique<LogStream>(call, key, flag_in(query, "follow"));
+  const std::int64_t size = stream->size_at_open();
+  const Tail start = start_in(query, stream->log(), size);
+  stream->seek(start.offset);
+  return {.headers = headers_for(key, start, size), .stream = std::move(stream)};
+}
+
+/// Unlike a stream, it leaves the connection open for the next range.
+net::Response range_of(const Call& call, const spec::Value& query, ReplicaKey key,
+                       std::int64_t length) {
+  if (flag_in(query, "follow")) {
+    throw invalid("length and follow do not go together: a range holds what is there now");
+  }
+  const LogFile log(call.backend, key);
+  const std::int64_t size = log.size();
+  const Tail start = start_in(query, log, size);
+  return {.headers = headers_for(key, start, size),
+          .body = log.read(start.offset, std::min(length, size - start.offset))};
+}
+
+std::string search_text_in(const Call& call) {
+  std::string text = net::find_field(call.request.query, "text").value_or("");
+  if (text.empty() || text.size() > kLongestSearchText) {
+    throw invalid(
+        fmt::format("text: a search needs 1 to {} bytes, not {}", kLongestSearchText, text.size()));
+  }
+  return text;
+}
+
+nlohmann::ordered_json or_null(std::optional<std::int64_t> offset) {
+  return offset ? nlohmann::ordered_json(*offset) : nlohmann::ordered_json();
+}
+
+}  // namespace
+
+net::Response get_logs(const Call& call) {
+  const spec::Value query = call.query();
+  const ReplicaKey key = replica_in(call, query);
+  const auto length = count_in(query, "length", 0, kLongestRange);
+  net::Response response =
+      length ? range_of(call, query, key, *length) : stream_of(call, query, key);
+  if (flag_in(query, "download")) {
+    // Only numbers vary in the name, so no user's text gets into a header or a file system.
+    response.headers.emplace_back(
+        "Content-Disposition",
+        fmt::format(R"(attachment; filename="job-{}-attempt-{}-replica-{}.log")",
+                    number_of(key.job), key.attempt, key.rank));
+  }
   return response;
+}
+
+net::Response search_logs(const Call& call) {
+  const spec::Value query = call.query();
+  const ReplicaKey key = replica_in(call, query);
+  const std::string text = search_text_in(call);
+  const bool is_backward = flag_in(query, "backward");
+  const auto offset = count_in(query, "offset", 0, kLargestOffset);
+
+  const LogFile log(call.backend, key);
+  const std::int64_t size = log.size();
+  const Finding finding = is_backward ? find_last(log, text, offset.value_or(size))
+                                      : find_first(log, text, offset.value_or(0));
+  return json_response({{"attempt", key.attempt},
+                        {"size", size},
+                        {"match", or_null(finding.match)},
+                        {"next", or_null(finding.next)}});
 }
 
 }  // namespace corq::api

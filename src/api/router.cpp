@@ -8,6 +8,7 @@
 #include "api/dashboard.h"
 #include "api/dashboard_handlers.h"
 #include "api/handlers.h"
+#include "api/log_route.h"
 #include "api/page.h"
 #include "api/sessions.h"
 #include "api/timeline/route.h"
@@ -166,7 +167,12 @@ std::span<const Route> routes() {
        "/api/v1/jobs/{id}/logs",
        Access::owner,
        get_logs,
-       {"attempt", "replica", "offset", "tail", "follow"}},
+       {"attempt", "replica", "offset", "tail", "follow", "length", "download"}},
+      {"GET",
+       "/api/v1/jobs/{id}/logs/search",
+       Access::owner,
+       search_logs,
+       {"attempt", "replica", "text", "offset", "backward"}},
       {"GET",
        "/api/v1/jobs/{id}/exec",
        Access::owner_alone,

@@ -186,6 +186,7 @@ def test_every_operation_answers_as_the_document_says(corq):
     events = api("GET", f"{JOBS}/1/events").content.decode()
     assert json.loads(events.rpartition("data: ")[2]) == api("GET", f"{JOBS}/1").json
     assert api("GET", f"{JOBS}/1/logs?offset=1").content == b"i\n"
+    assert api("GET", f"{JOBS}/1/logs/search?text=I").json["match"] == 1
     api("POST", f"{JOBS}/1/retry", {"begin": "1h"})
     api("POST", f"{JOBS}/1/cancel", {"force": True})
     results = api("POST", f"{JOBS}/cancel", {"ids": [1, 9]}).json

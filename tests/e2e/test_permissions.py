@@ -49,6 +49,7 @@ RULES = {
     f"GET {V1}/jobs/{{id}}/why": (EVERYBODY, "waiting", None),
     f"GET {V1}/jobs/{{id}}/events": (EVERYBODY, "finished", None),
     f"GET {V1}/jobs/{{id}}/logs": (OWN, "finished", None),
+    f"GET {V1}/jobs/{{id}}/logs/search?text=x": (OWN, "finished", None),
     f"GET {V1}/jobs/{{id}}/exec": ([OWNER], "waiting", None),
     f"GET {V1}/jobs/{{id}}/attach": ([OWNER], "waiting", None),
     f"GET {V1}/jobs/{{id}}/forward": ([OWNER], "waiting", None),
