@@ -8,6 +8,7 @@
 
 #include "api/dashboard_handlers.h"
 #include "api/handlers.h"
+#include "api/queue_handlers.h"
 #include "monitor/notify/notifier.h"
 #include "monitor/parts.h"
 #include "net/peer_field.h"
@@ -33,18 +34,23 @@ constexpr auto kActions = std::to_array<Action>({
     {submit_experiment, "submit"},
     {jqueuer_add, "submit"},
     {update_job, "update"},
+    {prioritise_jobs, "update"},
     {update_experiment, "update"},
     {cancel_job, "cancel"},
     {cancel_jobs, "cancel"},
     {cancel_experiment, "cancel"},
     {jqueuer_delete, "cancel"},
     {pause_job, "pause"},
+    {pause_jobs, "pause"},
     {pause_experiment, "pause"},
     {resume_job, "resume"},
+    {resume_jobs, "resume"},
     {resume_experiment, "resume"},
     {retry_job, "retry"},
+    {retry_jobs, "retry"},
     {retry_experiment, "retry"},
     {approve_job, "approve"},
+    {approve_jobs, "approve"},
     {approve_experiment, "approve"},
     {drain_node, "node drain"},
     {resume_node, "node resume"},

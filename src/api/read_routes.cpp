@@ -2,6 +2,7 @@
 
 #include "api/handlers.h"
 #include "api/listings.h"
+#include "api/queue_handlers.h"
 #include "os/digest.h"
 #include "spec/job_view.h"
 
@@ -50,6 +51,9 @@ class JobEvents final : public net::Stream {
 
 net::Response list_jobs(const Call& call) {
   const spec::Value query = call.query();
+  if (asks_for_table(query)) {
+    return list_job_table(call);
+  }
   store::Page page = page_from(query);
   // One job more than was asked for tells whether another page follows.
   const std::size_t wanted = page.limit++;
@@ -58,11 +62,7 @@ net::Response list_jobs(const Call& call) {
   jobs.resize(std::min(jobs.size(), wanted));
   call.backend.explain(jobs);
 
-  spec::Json list = spec::Json::array();
-  for (const Job& job : jobs) {
-    list.push_back(spec::show_job(job, spec::Detail::listing));
-  }
-  net::Response response = json_response(list);
+  net::Response response = json_response(show_listing(jobs));
   if (has_more) {
     link_next_page(response, call.request, number_of(jobs.back().id));
   }

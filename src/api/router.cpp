@@ -10,6 +10,7 @@
 #include "api/handlers.h"
 #include "api/log_route.h"
 #include "api/page.h"
+#include "api/queue_handlers.h"
 #include "api/sessions.h"
 #include "api/timeline/route.h"
 #include "api/trial_handlers.h"
@@ -145,21 +146,38 @@ std::span<const Route> routes() {
       {"DELETE", "/api/v1/workspaces/{workspace}", Access::admin, remove_workspace},
       {"GET", "/api/v1/me", Access::user, get_caller},
 
-      // These six keep a user to their own record, tokens or jobs.
+      // These keep a user to their own record, tokens or jobs.
       {"GET", "/api/v1/users", Access::user, list_users},
       {"PATCH", "/api/v1/users/{user}", Access::user, set_user},
       {"POST", "/api/v1/tokens", Access::user, create_token},
       {"GET", "/api/v1/tokens", Access::user, list_tokens, {"user"}},
       {"DELETE", "/api/v1/tokens/{token}", Access::user, revoke_token},
       {"POST", "/api/v1/jobs/cancel", Access::user, cancel_jobs},
+      {"POST", "/api/v1/jobs/pause", Access::user, pause_jobs},
+      {"POST", "/api/v1/jobs/resume", Access::user, resume_jobs},
+      {"POST", "/api/v1/jobs/retry", Access::user, retry_jobs},
+      {"POST", "/api/v1/jobs/priority", Access::user, prioritise_jobs},
+      {"POST", "/api/v1/jobs/approve", Access::admin, approve_jobs},
 
       {"POST", "/api/v1/jobs", Access::user, submit_job, {"dry_run"}},
       {"GET",
        "/api/v1/jobs",
        Access::user,
        list_jobs,
-       {"all", "state", "since", "user", "team", "name", "experiment", "started", "order", "limit",
-        "cursor"}},
+       {"all", "state", "since", "user", "team", "name", "experiment", "started", "search",
+        "project", "node", "sort", "order", "offset", "limit", "cursor"}},
+      {"GET",
+       "/api/v1/jobs/counts",
+       Access::user,
+       count_jobs,
+       {"all", "state", "since", "user", "team", "name", "experiment", "started", "search",
+        "project", "node"}},
+      {"GET",
+       "/api/v1/jobs/ids",
+       Access::user,
+       list_job_ids,
+       {"all", "state", "since", "user", "team", "name", "experiment", "started", "search",
+        "project", "node"}},
       {"GET", "/api/v1/jobs/{id}", Access::user, get_job},
       {"GET", "/api/v1/jobs/{id}/why", Access::user, explain_job},
       {"GET", "/api/v1/jobs/{id}/events", Access::user, watch_job},

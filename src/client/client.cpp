@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "client/errors.h"
+#include "client/job_query.h"
 #include "client/portable.h"
 #include "client/requests.h"
 #include "spec/instants.h"
@@ -48,38 +49,6 @@ net::Fields only_of(const std::string& user) {
   return user.empty() ? net::Fields() : net::Fields{{"user", user}};
 }
 
-net::Fields query_for(const Listing& listing, const char* order) {
-  const JobFilter& filter = listing.filter;
-  net::Fields query{{"order", order}, {"all", listing.all ? "true" : "false"}};
-  if (!filter.states.empty()) {
-    std::vector<std::string_view> words(filter.states.size());
-    std::ranges::transform(filter.states, words.begin(), word_for<JobState>);
-    query.emplace_back("state", fmt::format("{}", fmt::join(words, ",")));
-  }
-  if (filter.since) {
-    query.emplace_back("since", spec::format_time(*filter.since));
-  }
-  if (filter.user) {
-    query.emplace_back("user", *filter.user);
-  }
-  if (filter.name) {
-    query.emplace_back("name", *filter.name);
-  }
-  if (filter.team) {
-    query.emplace_back("team", *filter.team);
-  }
-  if (filter.experiment) {
-    query.emplace_back("experiment", name_of(*filter.experiment));
-  }
-  if (listing.after) {
-    query.emplace_back("cursor", std::to_string(number_of(*listing.after)));
-  }
-  if (listing.only_started) {
-    query.emplace_back("started", "true");
-  }
-  return query;
-}
-
 std::string options_body(const std::vector<spec::Value>& options) {
   return spec::dump_json(portable_changes(options));
 }
@@ -103,16 +72,11 @@ std::string Client::why_json(JobId id) {
 }
 
 JobList Client::list(const Listing& listing) {
-  JobList result;
-  result.has_more =
-      for_each_entry(session_, kJobs, query_for(listing, "newest"), listing.limit,
-                     [&](const spec::Json& job) { result.jobs.push_back(spec::read_job(job)); });
-  std::ranges::reverse(result.jobs);
-  return result;
+  return list_arranged(session_, listing, {});
 }
 
 std::string Client::list_json(const Listing& listing) {
-  return entries_json(session_, kJobs, query_for(listing, "newest"), listing.limit);
+  return list_arranged_json(session_, listing, {});
 }
 
 void Client::for_each_job(const Listing& listing, const std::function<void(JobInfo)>& visit) {

@@ -58,6 +58,17 @@ def api(corq):
     return CheckedApi(corq)
 
 
+def use_the_table(api):
+    api("POST", f"{JOBS}/retry", {"ids": [1]})
+    api("POST", f"{JOBS}/pause", {"ids": [1], "restart": True})
+    api("POST", f"{JOBS}/priority", {"ids": [1], "priority": 5})
+    api("POST", f"{JOBS}/resume", {"ids": [1]})
+    api("POST", f"{JOBS}/approve", {"ids": [1]})
+    assert api("GET", f"{JOBS}/counts?search=echo").json["queued"] == 1
+    assert api("GET", f"{JOBS}/ids").json["queued"] == [1]
+    api("POST", f"{JOBS}/cancel", {"ids": [1]})
+
+
 def use_the_roster(api):
     changes = {"quota": {"a100": 2}, "approve_above": 1, "max_time": 60, "add_members": ["ada"]}
     api("PATCH", "/api/v1/teams/vision", changes, 201)
@@ -191,6 +202,7 @@ def test_every_operation_answers_as_the_document_says(corq):
     api("POST", f"{JOBS}/1/cancel", {"force": True})
     results = api("POST", f"{JOBS}/cancel", {"ids": [1, 9]}).json
     assert [result["state"] for result in results] == ["cancelled", None]
+    use_the_table(api)
     for by in "team", "user", "project", "job":
         assert len(api("GET", f"/api/v1/usage?by={by}").json) == 1
     api("GET", "/api/v1/usage/series?from=1h&to=now")

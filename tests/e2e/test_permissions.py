@@ -55,7 +55,14 @@ RULES = {
     f"GET {V1}/jobs/{{id}}/forward": ([OWNER], "waiting", None),
     f"GET {V1}/jobs/{{id}}/secret": ([OWNER], "waiting", None),
     f"PATCH {V1}/jobs/{{id}}": (OWN, "waiting", {"name": "new"}),
+    f"GET {V1}/jobs/counts": (EVERYBODY, None, None),
+    f"GET {V1}/jobs/ids": (EVERYBODY, None, None),
     f"POST {V1}/jobs/cancel": (OWN, "waiting", "ids"),
+    f"POST {V1}/jobs/pause": (OWN, "waiting", "ids"),
+    f"POST {V1}/jobs/resume": (OWN, "paused", "ids"),
+    f"POST {V1}/jobs/retry": (OWN, "cancelled", "ids"),
+    f"POST {V1}/jobs/priority": (OWN, "waiting", "ids"),
+    f"POST {V1}/jobs/approve": ([ADMIN], "unapproved", "ids"),
     f"POST {V1}/jobs/{{id}}/cancel": (OWN, "waiting", None),
     f"POST {V1}/jobs/{{id}}/pause": (OWN, "waiting", None),
     f"POST {V1}/jobs/{{id}}/resume": (OWN, "paused", None),
@@ -147,6 +154,7 @@ def make_target(lab, kind):
         "token": lambda: post("/tokens"),
         "waiting": lambda: job(begin="1h"),
         "paused": lambda: post(f"/jobs/{job(begin='1h')}/pause"),
+        "cancelled": lambda: post(f"/jobs/{job(begin='1h')}/cancel"),
         "unapproved": lambda: job(begin="1h", gpus=5),
         "finished": finished,
         "sweep": sweep,
@@ -161,7 +169,9 @@ def make_target(lab, kind):
 def request_for(route, target):
     method, path = route.split()
     body = RULES[route][2]
-    return method, re.sub("{.*}", str(target), path), {"ids": [target]} if body == "ids" else body
+    if body == "ids":
+        body = {"ids": [target], **({"priority": 7} if path.endswith("/priority") else {})}
+    return method, re.sub("{.*}", str(target), path), body
 
 
 def everything(lab):
@@ -198,8 +208,9 @@ def test_every_route_keeps_its_rule(bare, transport, name):
         before = everything(lab)
         response = caller.request(*request)
 
-        if body == "ids":
-            assert (response.json[0]["state"] == "cancelled") == (name in allowed), response.json
+        if body == "ids" and (name in allowed or allowed == OWN):
+            assert (response.json[0]["error"] is None) == (name in allowed), response.json
+            assert (everything(lab) != before) == (name in allowed), route
         elif name in allowed and route.endswith(("/exec", "/attach", "/forward")):
             assert "takes only a WebSocket" in response.json["detail"], route
         elif name in allowed and route.endswith(("/agent", "/surveys")):

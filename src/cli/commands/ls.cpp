@@ -8,8 +8,10 @@
 #include "cli/commands.h"
 #include "cli/job_flags.h"
 #include "cli/job_text.h"
+#include "client/job_query.h"
 #include "model/format.h"
 #include "os/machine.h"
+#include "spec/job_search.h"
 #include "spec/terms_options.h"
 
 namespace corq::cli {
@@ -25,9 +27,10 @@ JobFilter recent_failures(JobFilter filter) {
   return filter;
 }
 
-void add_recent_failures(client::Client& client, client::Listing listing, client::JobList& list) {
+void add_recent_failures(client::Client& client, client::Listing listing,
+                         const client::Arrangement& arrangement, client::JobList& list) {
   listing.filter = recent_failures(listing.filter);
-  client::JobList failures = client.list(listing);
+  client::JobList failures = client::list_arranged(client.session(), listing, arrangement);
   if (failures.jobs.empty()) {
     return;
   }
@@ -138,10 +141,24 @@ void print_overview(client::Client& client) {
   }
 }
 
+void add_arrangement_flags(Arguments& arguments, client::Arrangement& arrangement) {
+  arguments.option("--search", "TEXT",
+                   "Only jobs with this id, or this in name, user, team or command",
+                   [&](const std::string& text) { arrangement.search = spec::parse_search(text); });
+  arguments.option("--sort", "KEY",
+                   "By name, state, priority, gpus, run_time...; --sort=-KEY reverses",
+                   [&](const std::string& text) {
+                     spec::parse_sort(text);
+                     arrangement.sort = text;
+                   });
+}
+
 int ls(Arguments& arguments, const Host& /*host*/) {
   client::Listing listing;
+  client::Arrangement arrangement;
   bool json = false;
   add_filter_flags(arguments, listing, "Finished jobs too");
+  add_arrangement_flags(arguments, arrangement);
   arguments.flag("--json", json, "Print JSON, without the last day's failures");
   for (const std::string& word : arguments.parse(0, 1)) {
     as_usage_error([&] {
@@ -153,20 +170,21 @@ int ls(Arguments& arguments, const Host& /*host*/) {
 
   client::Client client(client::StartServer::if_needed, tell);
   if (json) {
-    print(client.list_json(listing) + '\n');
+    print(client::list_arranged_json(client.session(), listing, arrangement) + '\n');
     return 0;
   }
-  if (!is_filtered(listing) && !listing.limit) {
+  if (!is_filtered(listing) && !listing.limit && !arrangement.search && !arrangement.sort) {
     print_overview(client);
     return 0;
   }
-  client::JobList list = client.list(listing);
-  if (!listing.all && listing.filter.states.empty() && !listing.filter.since) {
-    add_recent_failures(client, listing, list);
+  client::JobList list = client::list_arranged(client.session(), listing, arrangement);
+  if (!listing.all && listing.filter.states.empty() && !listing.filter.since && !arrangement.sort) {
+    add_recent_failures(client, listing, arrangement, list);
   }
   print_table(list.jobs);
   if (list.has_more) {
-    tell(fmt::format("these are the newest {}; there are more", list.jobs.size()));
+    tell(fmt::format("these are the {} {}; there are more", arrangement.sort ? "first" : "newest",
+                     list.jobs.size()));
   } else if (list.jobs.empty() && listing.filter.experiment && !listing.all) {
     tell(fmt::format("`corq ls {} --all` shows finished jobs too",
                      name_of(*listing.filter.experiment)));
@@ -186,10 +204,12 @@ const Command kLs{
             "In GPUS, 4x2 is four replicas with two GPUs each, and * marks a preemptible job.\n"
             "Without a filter, only the first of an experiment's waiting or failed jobs are "
             "listed.\n"
+            "With --sort, the failures are left out, and --limit keeps the first.\n"
             "A narrow terminal gets fewer columns.",
         .examples = "  corq ls\n"
                     "  corq ls --team vision --state queued,unapproved\n"
                     "  corq ls --state failed --since 7d\n"
+                    "  corq ls --search resnet --sort=-run_time\n"
                     "  corq ls e7 --all\n"
                     "  corq ls --all --limit 20 --json",
     },

@@ -1,0 +1,104 @@
+#include "api/job_edits.h"
+
+#include <fmt/core.h>
+
+#include "api/access.h"
+#include "api/job_rules.h"
+#include "model/lifecycle.h"
+#include "spec/submission.h"
+
+namespace corq::api {
+namespace {
+
+void require_enabled_owner(const Job& job, const Roster& roster) {
+  if (is_disabled(roster, job.user)) {
+    throw conflict(fmt::format("job {} is {}'s, who is disabled", number_of(job.id), job.user));
+  }
+}
+
+bool asks_for_other_resources(const JobSpec& spec, const JobSpec& before) {
+  return spec.team != before.team || spec.preemptible != before.preemptible ||
+         replica_groups(spec) != replica_groups(before);
+}
+
+bool asks_for_other_access(const JobSpec& spec, const JobSpec& before) {
+  return spec.container != before.container || spec.team != before.team ||
+         spec.workdir != before.workdir || spec.output != before.output ||
+         (spec.is_service && spec.replicas > before.replicas);
+}
+
+void refuse_scaling_to_zero(const Job& job, const std::vector<spec::Value>& changes) {
+  for (const spec::Value& change : changes) {
+    if (job.spec.is_service && change.name() == "replicas" && change.text == "0") {
+      throw change.error("a service has at least one; pause it to stop them all");
+    }
+  }
+}
+
+}  // namespace
+
+control::Edit approving(const Identity& caller) {
+  return
+      [&caller](Job& job, Time now) { lifecycle::approve(job, "approved by " + caller.user, now); };
+}
+
+control::Edit cancelling(const Identity& caller, bool force) {
+  return [&caller, force](Job& job, Time now) {
+    require_owner(caller, job.user, job.id);
+    lifecycle::cancel(job, force, now, caller.user == job.user ? Reason::user : Reason::admin);
+  };
+}
+
+control::Edit pausing(const Identity& caller, bool restart) {
+  return [&caller, restart](Job& job, Time now) {
+    require_owner(caller, job.user, job.id);
+    lifecycle::pause(job, restart, now);
+  };
+}
+
+control::Edit resuming(const Identity& caller, const Membership& membership) {
+  return [&caller, &membership](Job& job, Time now) {
+    require_owner(caller, job.user, job.id);
+    lifecycle::resume(job, now);
+    membership.require(job.spec.team);
+    require_enabled_owner(job, membership.roster());
+  };
+}
+
+control::Edit amending(const Call& call, const Membership& membership, const Amendment& amendment,
+                       const std::string& home) {
+  return [&call, &membership, &amendment, &home](Job& job, Time now) {
+    const Backend& backend = call.backend;
+    const auto& [kind, changes] = amendment;
+    refuse_scaling_to_zero(job, changes);
+    JobSpec amended =
+        spec::amend(job.spec, changes, backend.config.defaults_for(job.spec.team), now, home);
+    if (kind == Amendment::Kind::retry || asks_for_other_resources(amended, job.spec)) {
+      if (amended.team.empty() && !call.caller.is_admin && !is_active(job.state)) {
+        // The job is older than the teams.
+        amended.team = membership.default_team();
+      }
+      membership.require(amended.team);
+    }
+    require_priority(call, amended, job.spec.priority);
+    if (kind == Amendment::Kind::retry || asks_for_other_access(amended, job.spec)) {
+      require_container(backend, job.user, amended);
+    }
+    const std::string description = spec::describe_changes(job.spec, amended);
+    if (kind == Amendment::Kind::retry) {
+      require_enabled_owner(job, membership.roster());
+      lifecycle::retry(job, std::move(amended), description, now);
+    } else {
+      lifecycle::update(job, std::move(amended), description, now);
+    }
+  };
+}
+
+std::optional<std::string> why_retry_was_undone(const Job& job) {
+  if (job.state != JobState::cancelled || job.reason != Reason::dependency) {
+    return std::nullopt;
+  }
+  return fmt::format("job {} is {}; retry that first", number_of(job.id), job.message);
+}
+
+}  // namespace corq::api
