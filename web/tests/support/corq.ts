@@ -116,7 +116,7 @@ export class Corq extends User {
 
   async close() {
     this.gates.forEach((holder) => holder.stdin?.end());
-    await this.run("cancel", "--all", "--force").catch(() => undefined);
+    await this.run("cancel", "--all", "--all-users", "--force").catch(() => undefined);
     await expect.poll(() => this.json("ls", "--limit", 1)).toEqual([]);
     await this.run("server", "stop");
     rmSync(this.folder, { recursive: true, force: true, maxRetries: 5 });
