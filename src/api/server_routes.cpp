@@ -27,7 +27,7 @@ net::Response get_server(const Call& call) {
   spec::ObjectWriter writer;
   writer("pid", getpid())("version", server.version)("address", "unix:" + server.socket);
   const std::optional<net::Url> on_demand = call.backend.dashboard.port->url();
-  writer("listen", on_demand ? on_demand->text() : server.listen);
+  writer("listen", on_demand ? on_demand->text() : server.listen)("user", server.user);
   writer("home", server.home)("config", server.config_path)("started_at", server.started_at);
   const Policy& policy = call.backend.config.policy;
   writer("policy", policy.order)("half_life", policy.half_life)("patience", policy.patience);

@@ -45,6 +45,12 @@ net::Url url_for(const Call& call, std::optional<int> port) {
   return dashboard.port->open(port);
 }
 
+/// Without a port that goes without saying.
+std::string origin_of(const net::Url& url) {
+  const std::string text = url.text();
+  return text.ends_with(url.is_secure ? ":443" : ":80") ? text.substr(0, text.rfind(':')) : text;
+}
+
 /// The oldest sessions make way, so that signing in always works.
 void make_room(Roster& roster, const std::string& user, Time now) {
   std::vector<Token> sessions;
@@ -95,7 +101,7 @@ net::Response create_sign_in_link(const Call& call) {
   const std::string code = call.backend.dashboard.links.issue(call.caller, now);
 
   spec::ObjectWriter writer;
-  writer("url", fmt::format("{}/ui/#sign-in={}", url.text(), code))("user", call.caller.user);
+  writer("url", fmt::format("{}/ui/#sign-in={}", origin_of(url), code))("user", call.caller.user);
   return json_response(writer("expires_at", now + SignInLinks::kLife).take(), 201);
 }
 

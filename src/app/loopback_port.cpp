@@ -36,6 +36,16 @@ os::Fd listen_anywhere() {
   }
 }
 
+void end_sessions(control::Controller& controller) {
+  try {
+    controller.change_roster([](Roster& roster, Time /*now*/) {
+      std::erase_if(roster.tokens, [](const auto& entry) { return is_session(entry.second); });
+    });
+  } catch (const std::exception& error) {
+    os::log::warn(fmt::format("the sessions could not be ended: {}", error.what()));
+  }
+}
+
 }  // namespace
 
 LoopbackPort::LoopbackPort(const os::Home& home, net::Service service, std::uint64_t descriptors)
@@ -50,19 +60,21 @@ LoopbackPort::~LoopbackPort() {
   }
 }
 
-void LoopbackPort::reopen_for(const Roster& roster) {
+void LoopbackPort::reopen(control::Controller& controller) {
   const auto is_live_session = [now = os::wall_now()](const auto& entry) {
     return is_session(entry.second) && entry.second.expires_at > now;
   };
+  const std::shared_ptr<const Roster> roster = controller.roster();
   const std::optional<int> port =
-      std::ranges::any_of(roster.tokens, is_live_session) ? noted_port() : std::nullopt;
+      std::ranges::any_of(roster->tokens, is_live_session) ? noted_port() : std::nullopt;
   if (!port) {
     return;
   }
   try {
     open(port);
   } catch (const Error& error) {
-    os::log::warn(fmt::format("open dashboards cannot reconnect: {}", error.what()));
+    os::log::warn(fmt::format("all browsers are signed out: {}", error.what()));
+    end_sessions(controller);
   }
 }
 

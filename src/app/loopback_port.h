@@ -19,7 +19,8 @@ class LoopbackPort final : public api::PortOnDemand {
   ~LoopbackPort() override;
 
   /// Opens the last server's port if a browser is still signed in, so that its page finds this one.
-  void reopen_for(const Roster& roster);
+  /// If another program has the port, the sessions end, since the pages have told it their secrets.
+  void reopen(control::Controller& controller);
 
   std::optional<net::Url> url() const override;
   net::Url open(std::optional<int> wish) override;

@@ -274,7 +274,7 @@ void serve(const cli::ServerOptions& options, const std::string& version) {
   LoopbackPort on_demand(home, service, open_file_limit());
   dashboard.port = &on_demand;
   if (!port) {
-    on_demand.reopen_for(*controller.roster());
+    on_demand.reopen(controller);
   }
   const net::HttpServer on_socket({open_socket(home), net::Limits::for_socket(open_file_limit())},
                                   service);

@@ -31,6 +31,11 @@ net::Listener listen_as(const spec::Listen& wish, std::uint64_t descriptors) {
   return listener;
 }
 
+net::Url url_of(const spec::Listen& wish, const net::Listener& listener) {
+  return {wish.tls.has_value(), wish.host,
+          net::TcpAddress::of_socket(listener.socket.get()).port()};
+}
+
 net::Url parse_public_url(std::string_view text) {
   const std::optional<net::Url> url = net::Url::parse(spec::trimmed(text));
   if (!url) {
@@ -46,8 +51,7 @@ TcpListener open_port(const spec::Listen& wish, const std::string& config_path,
                       std::uint64_t descriptors) {
   try {
     net::Listener listener = listen_as(wish, descriptors);
-    const net::Url url{wish.tls.has_value(), wish.host,
-                       net::TcpAddress::of_socket(listener.socket.get()).port()};
+    const net::Url url = url_of(wish, listener);
     return {std::move(listener), url.text()};
   } catch (const std::runtime_error& error) {
     throw std::runtime_error(fmt::format("{}: {}", config_path, error.what()));
@@ -66,8 +70,8 @@ std::optional<net::Url> public_url_in(const spec::Value& document) {
 api::Site describe_site(const spec::Config& config, const std::optional<TcpListener>& port,
                         std::optional<net::Url> public_url) {
   api::Site::Facts facts{.host_name = os::host_name(), .public_url = std::move(public_url)};
-  if (port) {
-    facts.listen = net::Url::parse(port->url);
+  if (config.listen && port) {
+    facts.listen = url_of(*config.listen, port->listener);
   }
   if (config.listen && config.listen->tls) {
     facts.certified_names =

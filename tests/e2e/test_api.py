@@ -180,6 +180,17 @@ def use_the_samples(api):
     assert api("GET", f"/api/v1/nodes/{node['name']}").json["now"]["jobs"]
 
 
+def use_a_session(api):
+    code = api("POST", "/api/v1/sign-in-links", {"port": None}, 201).json["url"].partition("=")[2]
+    host = {"Host": "localhost"}
+    session = api("POST", "/api/v1/session", {"code": code}, 201, headers=host)
+    cookie = session.headers["Set-Cookie"].partition(";")[0]
+    secrets = {"Cookie": cookie, "Corq-Session-Key": session.json["key"]}
+    api("DELETE", "/api/v1/session", headers={**host, **secrets})
+    # The stream has no end, so test_dashboard.py reads it.
+    api("GET", "/api/v1/changes?topic=state", status=400)
+
+
 def test_every_operation_answers_as_the_document_says(corq):
     # Nobody has an address, so nothing is sent.
     mail = "notify: {email: {url: 'smtp://127.0.0.1', from: corq@example.org}}\n"
@@ -217,6 +228,7 @@ def test_every_operation_answers_as_the_document_says(corq):
     use_events_and_notifications(api)
     use_the_samples(api)
     use_jqueuers_routes(api)
+    use_a_session(api)
     server = api("POST", "/api/v1/server/stop", status=202).json["pid"]
     until(lambda: not is_alive(server))
 

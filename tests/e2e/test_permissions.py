@@ -24,6 +24,9 @@ RULES = {
     "GET /healthz": (EVERYBODY, None, None),
     f"GET {V1}/openapi.json": (EVERYBODY, None, None),
     f"GET {V1}/server": (EVERYBODY, None, None),
+    f"GET {V1}/changes?refused": (EVERYBODY, None, None),
+    f"POST {V1}/sign-in-links": (EVERYBODY, None, None),
+    f"DELETE {V1}/session": (EVERYBODY, None, None),
     f"GET {V1}/nodes": (EVERYBODY, None, None),
     f"GET {V1}/nodes/{{node}}": (EVERYBODY, "node", None),
     f"GET {V1}/cluster": (EVERYBODY, None, None),
@@ -109,6 +112,9 @@ RULES = {
     f"POST {V1}/server/stop": ([ADMIN], None, None),
 }
 
+# A link's code names its caller; test_dashboard.py has its rules.
+SIGN_IN = f"POST {V1}/session"
+
 
 @pytest.fixture
 def lab(bare):
@@ -188,7 +194,7 @@ def everything(lab):
 def test_rules_cover_every_route():
     paths = json.loads((ROOT / "src/api/openapi.json").read_text())["paths"]
 
-    assert {route.partition("?")[0] for route in RULES} == {
+    assert {route.partition("?")[0] for route in [*RULES, SIGN_IN]} == {
         f"{method.upper()} {path}" for path, methods in paths.items() for method in methods
     }
 
@@ -215,6 +221,11 @@ def test_every_route_keeps_its_rule(bare, transport, name):
             assert "takes only a WebSocket" in response.json["detail"], route
         elif name in allowed and route.endswith(("/agent", "/surveys")):
             assert "agents are for `executor: kubernetes`" in response.json["detail"], route
+        elif route.endswith("/changes?refused"):
+            # The stream itself has no end, and the query is checked after the caller.
+            assert "takes no query" in response.json["detail"], route
+        elif route.endswith("/session"):
+            assert "only a browser signs out" in response.json["detail"], route
         else:
             expected = (200, 201, 202) if name in allowed else (403,)
             assert response.status in expected, (route, response.content)

@@ -1,7 +1,7 @@
 import { effect, signal } from "@preact/signals";
 
-import { request } from "./request";
-import { sessionKey } from "./session";
+import { ApiError, request } from "./request";
+import { forgetSession, sessionKey } from "./session";
 
 /** `state` is all that the server stores or schedules, and `samples` what it measures. */
 export type Topic = "state" | "samples";
@@ -71,8 +71,11 @@ async function listenOnce(stop: AbortSignal, onLive: () => void): Promise<void> 
       onLive();
       announce(change.topics);
     }
-  } catch {
-    // Every way of ending means the same here: try again.
+  } catch (error) {
+    // A user who is disabled is refused. Every other way of ending means: try again.
+    if (error instanceof ApiError && error.status === 403) {
+      forgetSession(error.message);
+    }
   } finally {
     clearTimeout(watchdog);
     giveUp();

@@ -2,9 +2,10 @@ import { signal } from "@preact/signals";
 
 import { attempt } from "../api/change";
 import { messageOf, request } from "../api/request";
-import { forgetSession, keepSession, refusal } from "../api/session";
+import { forgetSession, keepSession, refusal, sessionKey } from "../api/session";
 import { CommandLine } from "../ui/command_line";
 import { Notice } from "../ui/feedback";
+import { toast } from "../ui/toasts";
 import { Logo } from "./logo";
 
 export const isSigningIn = signal(false);
@@ -21,7 +22,11 @@ async function signInFromLink(): Promise<void> {
     const response = await request("POST", "/session", { body: { code } });
     keepSession(((await response.json()) as { key: string }).key);
   } catch (error) {
-    refusal.value = messageOf(error);
+    if (sessionKey.value === null) {
+      refusal.value = messageOf(error);
+    } else {
+      toast(`You are signed in as before, since ${messageOf(error)}`, "warn");
+    }
   }
   isSigningIn.value = false;
 }
