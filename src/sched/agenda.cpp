@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <string>
 #include <utility>
 
@@ -109,24 +110,61 @@ void add_planned(Agenda& agenda, const Course& by_limits, const Course* by_guess
   }
 }
 
-std::vector<Agenda::Reserved> reservations_in(const Books& books) {
-  std::vector<Agenda::Reserved> all;
-  Judge judge(books);
-  for (const bool preemptible : {false, true}) {
-    for (const Blocked& blocked : books.first_blocked(preemptible).jobs()) {
-      const Entry* job = books.find_ready(blocked.job);
-      const NodeReservation* reserved = job != nullptr ? judge.nodes_reserved_for(*job) : nullptr;
-      if (reserved == nullptr) {
-        continue;
+class Reservations {
+ public:
+  explicit Reservations(const Books& books) : books_(books), judge_(books) {}
+
+  std::vector<Agenda::Reserved> list() {
+    add_of_nodes(books_.first_blocked(false));
+    add_of_nodes(books_.first_blocked(true));
+    for (const auto& [team_name, team] : books_.teams()) {
+      if (team.quota) {
+        add_of_limit(team.first_blocked, Scope::quota, Agenda::Within::quota);
       }
-      const bool has_an_end = reserved->at && job->span != kEndless;
-      all.push_back({job->id, reserved->at,
-                     has_an_end ? std::optional(*reserved->at + job->span) : std::nullopt,
-                     books.fleet().placements_of(reserved->seats)});
+      for (const auto& [user_name, user] : team.users) {
+        if (team.user_limit) {
+          add_of_limit(user.first_blocked, Scope::user_limit, Agenda::Within::user_limit);
+        }
+      }
+    }
+    return std::move(all_);
+  }
+
+ private:
+  void add_of_nodes(const FirstBlocked& first) {
+    for (const Blocked& blocked : first.jobs()) {
+      const Entry* job = books_.find_ready(blocked.job);
+      if (const auto* reserved = job != nullptr ? judge_.nodes_reserved_for(*job) : nullptr) {
+        add(*job, Agenda::Within::nodes, reserved->at).placements =
+            books_.fleet().placements_of(reserved->seats);
+      }
     }
   }
-  return all;
-}
+
+  void add_of_limit(const FirstBlocked& first, Scope scope, Agenda::Within within) {
+    for (const Blocked& blocked : first.jobs()) {
+      const Entry* job = books_.find_ready(blocked.job);
+      if (job == nullptr || listed_.contains(job->id)) {
+        continue;
+      }
+      if (const auto* reserved = judge_.limit_reserved_for({job, blocked.waits_for_nodes}, scope)) {
+        add(*job, within, reserved->at);
+      }
+    }
+  }
+
+  Agenda::Reserved& add(const Entry& job, Agenda::Within within, std::optional<Time> from) {
+    listed_.insert(job.id);
+    const bool has_an_end = from && job.span != kEndless;
+    return all_.emplace_back(Agenda::Reserved{
+        job.id, within, from, has_an_end ? std::optional(*from + job.span) : std::nullopt});
+  }
+
+  const Books& books_;
+  Judge judge_;
+  std::set<JobId> listed_;
+  std::vector<Agenda::Reserved> all_;
+};
 
 std::int64_t count_waiting(const Books& books) {
   std::int64_t count = std::ssize(books.delayed()) + std::ssize(books.claims());
@@ -145,7 +183,7 @@ std::int64_t count_waiting(const Books& books) {
 Agenda agenda_of(const Books& books, const Forecast& forecast) {
   const Course& by_limits = forecast.by_limits;
   const Course* by_guesses = guesses_that_add_starts(forecast);
-  Agenda agenda{.reserved = reservations_in(books)};
+  Agenda agenda{.reserved = Reservations(books).list()};
 
   for (const auto& [id, end] : by_limits.ends) {
     if (!by_limits.starts.contains(id)) {

@@ -27,12 +27,15 @@ struct Agenda {
     std::vector<Placement> placements;
   };
 
-  /// Seats that later jobs may have only if they are gone by `from`.
+  enum class Within { nodes, quota, user_limit };
+
+  /// Room that later jobs may have only if they are gone by `from`.
   struct Reserved {
     JobId job{};
-    std::optional<Time> from;  ///< Nothing if each is kept as it comes free.
+    Within within = Within::nodes;
+    std::optional<Time> from;  ///< Nothing if the room is kept as it comes free.
     std::optional<Time> until;
-    std::vector<Placement> placements;
+    std::vector<Placement> placements;  ///< Only a reservation of nodes has any.
   };
 
   /// The waiting jobs that are not planned.
@@ -44,8 +47,8 @@ struct Agenda {
   };
 
   std::vector<Running> running;
-  std::vector<Planned> planned;  ///< The earliest first.
-  std::vector<Reserved> reserved;
+  std::vector<Planned> planned;    ///< The earliest first.
+  std::vector<Reserved> reserved;  ///< One for each job that has any: the widest.
   Unplanned unplanned;
 };
 
@@ -53,3 +56,7 @@ struct Agenda {
 Agenda agenda_of(const Books& books, const Forecast& forecast);
 
 }  // namespace corq::sched
+
+template <>
+inline constexpr auto corq::kWords<corq::sched::Agenda::Within> =
+    std::to_array<std::string_view>({"nodes", "quota", "user_limit"});

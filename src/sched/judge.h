@@ -27,6 +27,12 @@ struct Obstacle {
 /// to the books meanwhile, it must be told.
 class Judge {
  public:
+  /// One of the first blocked jobs.
+  struct Holder {
+    const Entry* job = nullptr;
+    bool waits_for_nodes = false;
+  };
+
   explicit Judge(const Books& books) : books_(books) {}
 
   /// The GPUs that the team's quota and user limit leave for the request, if they are enough
@@ -56,8 +62,9 @@ class Judge {
   /// The reservation that a running job has passed, and would delay if it ran until `end`.
   std::optional<Obstacle> reservation_delayed_by(const Entry& job, Time end);
 
-  /// For one of the first blocked jobs. Null if it has no reservation in force.
+  /// These give null where the holder has no reservation in force.
   const NodeReservation* nodes_reserved_for(const Entry& holder);
+  const LimitReservation* limit_reserved_for(const Holder& holder, Scope scope);
 
   void note_seated(const Entry& job);
 
@@ -65,10 +72,6 @@ class Judge {
   Time holds_until() const { return holds_until_; }
 
  private:
-  struct Holder {
-    const Entry* job = nullptr;
-    bool waits_for_nodes = false;
-  };
   using Holders = SmallVector<Holder, 2>;
 
   std::optional<Space> free_space(const Request& request, const Allowance& allowance);
@@ -78,8 +81,6 @@ class Judge {
   /// Those whom the request must not delay.
   Holders holders_before(const Request& request, Scope scope) const;
 
-  /// Null where the holder has no reservation in force.
-  const LimitReservation* limit_reserved_for(const Holder& holder, Scope scope);
   bool is_in_force(const Entry& holder, const std::optional<Time>& at) const;
   const std::optional<NodeReservation>& node_outlook(const Entry& holder);
 

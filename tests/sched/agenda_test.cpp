@@ -91,6 +91,26 @@ TEST(Agenda, AReservationBehindJobsWithoutALimitHasNoTime) {
   EXPECT_EQ(reserved.placements.at(0).gpus.size(), 2U);
 }
 
+TEST(Agenda, AReservationWithinALimitHasATimeButNoPlace) {
+  Scenario s(nodes(1, 16));
+  s.add(team("a").quota(2));
+  s.add(team("b").quota(8).user_limit(2));
+  s.running(job().gpus(1).team("a").time(1h).grace(0s));
+  s.running(job().gpus(1).team("b").time(2h).grace(0s));
+  const JobId over_quota = s.submit(job().gpus(2).team("a"));
+  const JobId over_limit = s.submit(job().gpus(2).team("b"));
+  s.pass();
+
+  const std::vector<Agenda::Reserved> reserved = s.scheduler().agenda().reserved;
+
+  EXPECT_EQ(reserved.size(), 2U);
+  EXPECT_EQ(item_for(reserved, over_quota).within, Agenda::Within::quota);
+  EXPECT_EQ(item_for(reserved, over_quota).from, kNoon + 1h);
+  EXPECT_THAT(item_for(reserved, over_quota).placements, IsEmpty());
+  EXPECT_EQ(item_for(reserved, over_limit).within, Agenda::Within::user_limit);
+  EXPECT_EQ(item_for(reserved, over_limit).from, kNoon + 2h);
+}
+
 TEST(Agenda, SaysWhatARunningJobsEndRestsOn) {
   Scenario s(nodes(1, 4));
   const JobId earlier = s.running(job().name("eval").gpus(1).time(9h));

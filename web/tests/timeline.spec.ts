@@ -127,5 +127,5 @@ test("merges runs that are too short to see, and zooms in on them", async ({
 
   await page.getByRole("button", { name: /^5 runs, past, .*GPUs 0–3/ }).click();
 
-  await expect(page).toHaveURL(/span=1m&at=/);
+  await expect(page).toHaveURL(/span=\dm&at=/);
 });

@@ -9,8 +9,8 @@ namespace {
 using namespace std::chrono_literals;
 using std::chrono::days;
 
-constexpr auto kSpans =
-    std::to_array<Duration>({5min, 15min, 1h, 3h, 6h, 12h, days(1), days(3), days(7), days(30)});
+constexpr auto kSpans = std::to_array<Duration>(
+    {2min, 5min, 15min, 1h, 3h, 6h, 12h, days(1), days(3), days(7), days(30)});
 constexpr Duration kSpanOfNothing = 1h;
 constexpr int kRunsInASpan = 5;
 

@@ -133,10 +133,11 @@ spec::Json show_next(const Timetable& timetable) {
 
 spec::Json show_reservations(const Timetable& timetable) {
   spec::Json all = spec::Json::array();
-  for (const auto& [job, reservation] : timetable.reserved) {
+  for (std::size_t i = 0; i < std::min(timetable.reserved.size(), kMostListed); ++i) {
+    const auto& [job, reservation] = timetable.reserved[i];
     spec::ObjectWriter writer;
     write_label(writer, job);
-    writer("start", reservation.from)("end", reservation.until);
+    writer("within", reservation.within)("start", reservation.from)("end", reservation.until);
     all.push_back(writer.raw("places", show_places(reservation.placements)).take());
   }
   return all;
@@ -179,7 +180,8 @@ net::Response get_timeline(const Call& call) {
   spec::ObjectWriter writer;
   writer("now", now)("since", period.from)("until", period.to)("newer_in", issued.newer_in);
   writer("partial", bars.is_partial).raw("nodes", std::move(nodes));
-  writer.raw("reservations", show_reservations(timetable)).raw("next", show_next(timetable));
+  writer("reserved", timetable.reserved.size()).raw("reservations", show_reservations(timetable));
+  writer.raw("next", show_next(timetable));
   writer("planned", timetable.planned.size()).raw("unplanned", show_unplanned(timetable.unplanned));
   net::Response response = json_response(writer.take());
   response.headers.emplace_back("Corq-Total", std::to_string(total));

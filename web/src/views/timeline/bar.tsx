@@ -3,11 +3,13 @@ import { href } from "../../shell/location";
 import { teamColor } from "../../ui/colors";
 import { moment } from "../../ui/format";
 import type { useHover } from "../../ui/hover_card";
-import type { Piece } from "./lanes";
+import type { Bar, Piece } from "./lanes";
 import { chooseRange, fractionOf, type Range, SPANS } from "./range";
 import { barPlace, barTitle } from "./words";
 
-const LEAST_LABEL_WIDTH = 30;
+const LEAST_TITLE_WIDTH = 64;
+const DIGIT_WIDTH = 7.5;
+const LABEL_PADDING = 12;
 const LEAST_LABEL_HEIGHT = 13;
 
 /** What all bars of a chart have in common. */
@@ -38,6 +40,14 @@ function markOf({ bar }: Piece): string | undefined {
   return bar.outcome === "preempted" || bar.end_basis === "preemption" ? "preempted" : undefined;
 }
 
+function labelOf(bar: Bar, width: number): string | undefined {
+  if (width >= LEAST_TITLE_WIDTH) {
+    return barTitle(bar);
+  }
+  const id = bar.job?.toString();
+  return id && width >= id.length * DIGIT_WIDTH + LABEL_PADDING ? id : undefined;
+}
+
 function zoomInto({ start, end }: Piece, { since, until }: Range): void {
   const from = Math.max(start, since);
   const to = Math.min(end, until);
@@ -62,7 +72,7 @@ export function BarView({ node, piece, scene, isCovered }: BarProps) {
   const left = fractionOf(since, range);
   const width = fractionOf(until, range) - left;
   const height = piece.height * laneHeight;
-  const hasRoom = width * scene.width >= LEAST_LABEL_WIDTH && height >= LEAST_LABEL_HEIGHT;
+  const words = height >= LEAST_LABEL_HEIGHT && !isCovered && labelOf(bar, width * scene.width);
   const title = barTitle(bar);
   const standing = bar.outcome ?? bar.kind;
 
@@ -85,7 +95,7 @@ export function BarView({ node, piece, scene, isCovered }: BarProps) {
     },
     ...scene.hoverable(piece.key),
   };
-  const label = hasRoom && !isCovered && <span class="clip">{title}</span>;
+  const label = words && <span class="clip">{words}</span>;
   return bar.job === null ? (
     <button {...attributes} onClick={() => zoomInto(piece, range)}>
       {label}

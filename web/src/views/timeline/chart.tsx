@@ -103,21 +103,23 @@ export function TimelineChart({ nodes, span, centre }: ChartProps) {
     .map(({ node, pieces }) => ({ node, piece: pieces.find(({ key }) => key === hover?.value) }))
     .find(({ piece }) => piece);
   return (
-    <div
-      class="gantt"
-      role="group"
-      aria-label="Jobs on each GPU; the arrow keys move between them"
-      onKeyDown={moveFocus}
-      onFocusIn={({ target }) => setFocused((target as HTMLElement).dataset.key ?? focused)}
-    >
-      <div ref={gauge} class="plot" />
-      {width > 0 && <Axis range={range} now={now} width={width} />}
-      {lanes}
+    <>
+      <div
+        class="gantt"
+        role="group"
+        aria-label="Jobs on each GPU; the arrow keys move between them"
+        onKeyDown={moveFocus}
+        onFocusIn={({ target }) => setFocused((target as HTMLElement).dataset.key ?? focused)}
+      >
+        <div ref={gauge} class="plot" />
+        {width > 0 && <Axis range={range} now={now} width={width} />}
+        {lanes}
+      </div>{" "}
       {hover && hovered?.piece && (
         <HoverCard hover={hover}>
           <BarDetails node={hovered.node.name} piece={hovered.piece} />
         </HoverCard>
       )}
-    </div>
+    </>
   );
 }

@@ -27,11 +27,6 @@ const WHO: Column<Start | Reservation>[] = [
   { title: "Team", class: "wide-only", cell: (row) => <TeamName name={row.team} /> },
 ];
 
-const PLACE: Column<Start | Reservation> = {
-  title: "Place",
-  cell: (row) => placesText(row.places),
-};
-
 function Due({ at }: { at: string }) {
   return Date.parse(at) - now() < 1000 ? <>any moment</> : <When at={at} />;
 }
@@ -46,7 +41,7 @@ const STARTS: Column<Start>[] = [
       </>
     ),
   },
-  PLACE,
+  { title: "Place", cell: (row) => placesText(row.places) },
   {
     title: "Runs for",
     class: "wide-only",
@@ -59,10 +54,17 @@ const STARTS: Column<Start>[] = [
   },
 ];
 
+function roomOf({ within, places, team, user }: Reservation): string {
+  if (within === "nodes") {
+    return placesText(places);
+  }
+  return within === "quota" ? `in the quota of ${team}` : `in the limit of ${user}`;
+}
+
 const RESERVATIONS: Column<Reservation>[] = [
   ...WHO,
   { title: "Held", cell: ({ start }) => (start ? <Due at={start} /> : "as it comes free") },
-  PLACE,
+  { title: "Room", cell: roomOf },
 ];
 
 function Unplanned({ counts }: { counts: Timeline["unplanned"] }) {
@@ -79,17 +81,22 @@ function Unplanned({ counts }: { counts: Timeline["unplanned"] }) {
   );
 }
 
+function firstOf(shown: unknown[], total: number) {
+  return (
+    total > shown.length && (
+      <span class="muted small">
+        The first {shown.length} of {number(total)}
+      </span>
+    )
+  );
+}
+
 /** The plan in words, on all nodes: for a phone and a screen reader, too. */
 export function PlannedNext({ timeline }: { timeline: Timeline }) {
-  const { next, planned, reservations, unplanned } = timeline;
-  const more = planned > next.length && (
-    <span class="muted small">
-      The first {next.length} of {number(planned)}
-    </span>
-  );
+  const { next, planned, reservations, reserved, unplanned } = timeline;
   return (
     <>
-      <Card title="Planned next" actions={more} flush>
+      <Card title="Planned next" actions={firstOf(next, planned)} flush>
         {next.length > 0 ? (
           <Table label="Planned starts" columns={STARTS} rows={next} rowKey={(row) => row.job} />
         ) : (
@@ -98,9 +105,9 @@ export function PlannedNext({ timeline }: { timeline: Timeline }) {
         <Unplanned counts={unplanned} />
       </Card>
       {reservations.length > 0 && (
-        <Card title="Reservations" flush>
+        <Card title="Reservations" actions={firstOf(reservations, reserved)} flush>
           <Table
-            label="Reserved places"
+            label="Reserved room"
             columns={RESERVATIONS}
             rows={reservations}
             rowKey={(row) => row.job}

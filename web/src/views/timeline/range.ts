@@ -7,7 +7,7 @@ const DAY = 24 * HOUR;
 
 /** The lengths that the chart can have, in milliseconds. */
 export const SPANS = [
-  ...[1, 5, 15].map((count) => count * MINUTE),
+  ...[1, 2, 5, 15].map((count) => count * MINUTE),
   ...[1, 3, 6, 12].map((count) => count * HOUR),
   ...[1, 3, 7, 30].map((count) => count * DAY),
 ];
@@ -19,7 +19,7 @@ const TICK_STEPS = [
   ...[1, 2, 4, 7].map((count) => count * DAY),
 ];
 const LONGEST_TICK_STEP = 14 * DAY;
-const PIXELS_PER_TICK = 76;
+const PIXELS_PER_TICK = 64;
 const LAST_CENTRE = Date.UTC(2200, 0);
 
 /** What the chart shows, in milliseconds. */
