@@ -89,3 +89,13 @@ def test_nodes_are_searched_and_paged_and_bad_parameters_refused(corq):
     ]:
         response = corq.request("GET", f"/api/v1/timeline?{query}")
         assert response.status == 400 and named in response.json["detail"], response.json
+
+
+def test_runs_beyond_those_that_are_read_in_full_are_still_counted(corq):
+    corq("wait", corq.experiment("--gpus", 0.25, "--array", "1-1600", "--", "true"))
+
+    past = bars(timeline(corq), "past")
+
+    assert sum(bar["count"] for bar in past if bar["gpus"]) == 1500
+    assert sum(bar["count"] for bar in past if bar["gpus"] is None) == 100
+    assert len(past) < 100
