@@ -63,7 +63,7 @@ function roomOf({ within, places, team, user }: Reservation): string {
 
 const RESERVATIONS: Column<Reservation>[] = [
   ...WHO,
-  { title: "Held", cell: ({ start }) => (start ? <Due at={start} /> : "as it comes free") },
+  { title: "Due", cell: ({ start }) => (start ? <Due at={start} /> : "as it comes free") },
   { title: "Room", cell: roomOf },
 ];
 
