@@ -87,6 +87,42 @@ SortedIds sort_by_scanning(Database& database, const JobSelection& selection, co
   return result;
 }
 
+/// For SQLite, where one state is a run of the index, and GROUP BY would sort the whole table.
+Tally count_each_state(Database& database, JobSelection selection, IdRange bounds) {
+  const std::vector<JobState> wanted = selection.filter.states;
+  Tally counts;
+  for (const std::string_view word : kWords<JobState>) {
+    const JobState state = from_word<JobState>(word).value();
+    if (wanted.empty() || std::ranges::count(wanted, state) > 0) {
+      selection.filter.states = {state};
+      Query count = database.query("SELECT count(*) " + selection_sql(selection));
+      bind_selection(count, selection, bounds);
+      counts[state] = count.step() ? count.number() : 0;
+    }
+  }
+  return counts;
+}
+
+/// For PostgreSQL, whose kept plan may read the whole table for a single state.
+Tally count_in_groups(Database& database, const JobSelection& selection, IdRange bounds) {
+  Query rows = database.query(
+      fmt::format("SELECT state, count(*) {} GROUP BY state", selection_sql(selection)));
+  bind_selection(rows, selection, bounds);
+  Tally counts;
+  while (rows.step()) {
+    JobState state{};
+    read_value(rows, state);
+    counts[state] = rows.number();
+  }
+  return counts;
+}
+
+Tally count_in_sql(Database& database, const JobSelection& selection) {
+  const IdRange bounds = bounds_of(database, selection);
+  return database.is_remote() ? count_in_groups(database, selection, bounds)
+                              : count_each_state(database, selection, bounds);
+}
+
 std::string order_sql(const JobOrder& order) {
   const char* const direction = order.is_descending ? "DESC" : "ASC";
   if (order.key == SortKey::id) {
@@ -98,17 +134,13 @@ std::string order_sql(const JobOrder& order) {
 
 SortedIds sort_in_sql(Database& database, const JobSelection& selection, const JobOrder& order,
                       Window window, Time now) {
-  const IdRange bounds = bounds_of(database, selection);
-  const std::string source = selection_sql(selection);
-  SortedIds result;
-  Query count = database.query("SELECT count(*) " + source);
-  bind_selection(count, selection, bounds);
-  result.total = count.step() ? count.number() : 0;
+  SortedIds result{.total = count_in_sql(database, selection).sum([](JobState) { return true; })};
   if (result.total <= window.offset) {
     return result;
   }
-  Query rows = database.query(
-      fmt::format("SELECT id {} ORDER BY {} LIMIT ? OFFSET ?", source, order_sql(order)));
+  const IdRange bounds = bounds_of(database, selection);
+  Query rows = database.query(fmt::format("SELECT id {} ORDER BY {} LIMIT ? OFFSET ?",
+                                          selection_sql(selection), order_sql(order)));
   bind_selection(rows, selection, bounds);
   bind_sort(rows, order.key, now);
   bind_all(rows, std::min(window.limit, result.total - window.offset), window.offset);
@@ -122,23 +154,6 @@ Tally count_by_scanning(Database& database, const JobSelection& selection) {
   Tally counts;
   scan_jobs(database, selection, SortKey::id, {},
             [&](const Match& match) { ++counts[match.state]; });
-  return counts;
-}
-
-/// One count for each state is a run of the index, where GROUP BY would sort the rows.
-Tally count_in_sql(Database& database, JobSelection selection) {
-  const IdRange bounds = bounds_of(database, selection);
-  const std::vector<JobState> wanted = selection.filter.states;
-  Tally counts;
-  for (const std::string_view word : kWords<JobState>) {
-    const JobState state = from_word<JobState>(word).value();
-    if (wanted.empty() || std::ranges::count(wanted, state) > 0) {
-      selection.filter.states = {state};
-      Query count = database.query("SELECT count(*) " + selection_sql(selection));
-      bind_selection(count, selection, bounds);
-      counts[state] = count.step() ? count.number() : 0;
-    }
-  }
   return counts;
 }
 

@@ -31,7 +31,9 @@ def test_search_takes_text_as_it_is_in_any_case(corq):
     waiting(corq, "--name", "Größe ÉTÉ", "--project", "maps", "true")
     waiting(corq, "--", "echo", "100%", "a_b")
     waiting(corq, "--team", "vision", "--", "echo", "it's", '"quoted"', "back\\slash", "axb")
-    waiting(corq, "--name", 'x","priority":', "--env", "HIDDEN=quoted", "--", "echo", "caf\udce9 ok")
+    waiting(
+        corq, "--name", 'x","priority":', "--env", "HIDDEN=quoted", "--", "echo", "caf\udce9 ok"
+    )
     roles = {"master": {"command": ["serve"]}, "worker": {"count": 2, "command": ["Crunch"]}}
     corq.request("POST", JOBS, {"roles": roles, "begin": "1h"})
     cases = {

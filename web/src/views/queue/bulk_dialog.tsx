@@ -12,10 +12,10 @@ import { ACTIONS, type JobAction, RESTART_WARNING } from "./job_actions";
 const MOST_IDS_NAMED = 12;
 
 const CONSEQUENCES: Record<JobAction, string> = {
-  approve: "They join the queue, though they ask for more than their team allows unasked.",
-  resume: "They join the queue again.",
-  retry: "They run again from the start, under the same ids and with the same options.",
-  pause: "They do not start until they are resumed.",
+  approve: "Approved jobs join the queue, though they ask for more than the team's threshold.",
+  resume: "Resumed jobs join the queue again.",
+  retry: "A job runs again from the start, under the same id and with the same options.",
+  pause: "A paused job does not start until it is resumed.",
   priority: "The larger priority goes first.",
   cancel: "Waiting jobs leave the queue, and running ones are stopped and lose unsaved work.",
 };

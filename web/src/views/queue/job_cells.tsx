@@ -1,7 +1,7 @@
 import type { Api } from "../../api/types";
 import { href } from "../../shell/location";
 import { Badge } from "../../ui/badges";
-import { commandText, duration, moment, NOTHING, number, sentence, text } from "../../ui/format";
+import { commandText, duration, moment, NOTHING, number, text } from "../../ui/format";
 import { Meter } from "../../ui/meter";
 import { Elapsed, now, When } from "../../ui/time";
 import { isActive, isFinished, isWaiting } from "./job_actions";
@@ -27,7 +27,9 @@ function detailOf({ job, hasLeft }: Row): string {
   if (hasLeft) {
     return "It has changed, and is no longer on this page";
   }
-  const message = sentence(text(job.message));
+  const message = text(job.message).replace(/^[a-z](?=[a-z]*[ ;,]|[a-z]*$)/, (letter) =>
+    letter.toUpperCase(),
+  );
   if (message || !isActive(job.state)) {
     return message || commandOf(job);
   }
