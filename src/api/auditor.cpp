@@ -9,6 +9,7 @@
 #include "api/dashboard_handlers.h"
 #include "api/handlers.h"
 #include "api/queue_handlers.h"
+#include "api/submit_route.h"
 #include "monitor/notify/notifier.h"
 #include "monitor/parts.h"
 #include "net/peer_field.h"
@@ -32,6 +33,7 @@ struct Action {
 constexpr auto kActions = std::to_array<Action>({
     {submit_job, "submit"},
     {submit_experiment, "submit"},
+    {submit_written, "submit"},
     {jqueuer_add, "submit"},
     {update_job, "update"},
     {prioritise_jobs, "update"},

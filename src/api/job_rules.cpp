@@ -7,6 +7,7 @@
 
 #include "api/notify_rules.h"
 #include "model/container_access.h"
+#include "model/field_error.h"
 #include "model/file_paths.h"
 #include "model/format.h"
 #include "model/gpu_types.h"
@@ -21,6 +22,7 @@ void require_home_workspace(const Backend& backend, const Roster& roster, const 
   const std::string& home = backend.config.defaults_for(job.team).home_workspace;
   if (job.container.is_default && !home.empty() && !roster.workspaces.contains(home)) {
     throw invalid(
+        "image",
         fmt::format("jobs without --image mount the workspace {0}, which does not exist; an admin "
                     "makes it with `corq workspace set {0}`",
                     home));
@@ -48,12 +50,14 @@ bool gets_only_workspaces(const Backend& backend, const Owner& owner, const JobS
 std::string warning_of_lost_folder(const JobSpec& job) {
   if (job.snapshot) {
     throw invalid(
+        "snapshot",
         "the container would not see the snapshot, since it gets only workspaces; leave --snapshot "
         "out, or --mount a workspace that holds " +
-        job.snapshot_dir);
+            job.snapshot_dir);
   }
   if (job.container.is_default) {
     throw invalid(
+        "workdir",
         fmt::format("a job without --image runs in its folder, but none of its mounts holds {}; "
                     "submit it from another, or see `corq workspace ls` for what --mount can add",
                     job.workdir));
@@ -188,7 +192,8 @@ void require_priority(const Call& call, const JobSpec& job, int before) {
   }
   if (const int most = std::max(usual, default_priority(call.backend, job.team));
       job.priority > most) {
-    throw forbidden(fmt::format("only an admin may give a priority above {}", most));
+    throw FieldError("priority",
+                     forbidden(fmt::format("only an admin may give a priority above {}", most)));
   }
 }
 
@@ -196,9 +201,10 @@ std::vector<std::string> require_container(const Backend& backend, const std::st
                                            const JobSpec& job) {
   const std::shared_ptr<const Roster> roster = backend.controller.roster();
   const Owner standing{owner, is_superuser(backend.server, owner)};
-  require_right_to_output(backend, standing, job);
+  blaming("output", [&] { require_right_to_output(backend, standing, job); });
   require_home_workspace(backend, *roster, job);
-  const std::vector<Volume> volumes = admit_container(job, standing, *roster);
+  const std::vector<Volume> volumes =
+      blaming("mount", [&] { return admit_container(job, standing, *roster); });
   if (const auto why = backend.executor.why_cannot_run(job, volumes)) {
     throw invalid(*why);
   }

@@ -9,14 +9,17 @@
 #include "api/dashboard_handlers.h"
 #include "api/handlers.h"
 #include "api/log_route.h"
+#include "api/originals.h"
 #include "api/page.h"
 #include "api/queue_handlers.h"
 #include "api/sessions.h"
+#include "api/submit_route.h"
 #include "api/timeline/route.h"
 #include "api/trial_handlers.h"
-#include "model/error.h"
+#include "model/field_error.h"
 #include "os/files.h"
 #include "os/log.h"
+#include "spec/json.h"
 #include "spec/quantities.h"
 #include "spec/terms_options.h"
 #include "spec/text.h"
@@ -159,6 +162,7 @@ std::span<const Route> routes() {
       {"POST", "/api/v1/jobs/priority", Access::user, prioritise_jobs},
       {"POST", "/api/v1/jobs/approve", Access::admin, approve_jobs},
 
+      {"POST", "/api/v1/submissions", Access::user, submit_written, {"dry_run"}},
       {"POST", "/api/v1/jobs", Access::user, submit_job, {"dry_run"}},
       {"GET",
        "/api/v1/jobs",
@@ -180,6 +184,7 @@ std::span<const Route> routes() {
         "project", "node"}},
       {"GET", "/api/v1/jobs/{id}", Access::user, get_job},
       {"GET", "/api/v1/jobs/{id}/why", Access::user, explain_job},
+      {"GET", "/api/v1/jobs/{id}/submission", Access::user, get_job_submission},
       {"GET", "/api/v1/jobs/{id}/events", Access::user, watch_job},
       {"GET",
        "/api/v1/jobs/{id}/logs",
@@ -297,7 +302,7 @@ std::span<const Route> routes() {
       {"POST", "/api/v1/notifications/test", Access::admin, send_test_notification},
 
       // Only its owner or an admin changes a template.
-      {"GET", "/api/v1/templates", Access::user, list_templates},
+      {"GET", "/api/v1/templates", Access::user, list_templates, {"built_in"}},
       {"GET", "/api/v1/templates/{template}", Access::user, get_template, {"version"}},
       {"POST", "/api/v1/templates", Access::user, add_template},
       {"PATCH", "/api/v1/templates/{template}", Access::user, set_template},
@@ -321,6 +326,9 @@ net::Response dispatch(const Backend& backend, const net::Request& request) {
   } catch (const Unauthenticated& error) {
     response = problem(401, error.what());
     response.headers.emplace_back("WWW-Authenticate", "Bearer realm=\"corq\"");
+  } catch (const FieldError& error) {
+    response = problem(status_for(error.kind()), error.what(),
+                       spec::ObjectWriter()("field", error.field()).take());
   } catch (const Error& error) {
     response = problem(status_for(error.kind()), error.what());
   } catch (const std::exception& error) {

@@ -32,6 +32,7 @@ net::Response get_server(const Call& call) {
   const Policy& policy = call.backend.config.policy;
   writer("policy", policy.order)("half_life", policy.half_life)("patience", policy.patience);
   writer("reserve_after", policy.reserve_after)("user_limit", policy.user_limit);
+  writer("gpus", call.backend.gpus());
   return json_response(writer.take());
 }
 

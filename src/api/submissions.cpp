@@ -7,6 +7,7 @@
 #include "api/job_rules.h"
 #include "api/membership.h"
 #include "api/notify_rules.h"
+#include "model/field_error.h"
 #include "os/crypto.h"
 #include "os/digest.h"
 #include "os/machine.h"
@@ -75,11 +76,13 @@ spec::Caller plain_login(const Call& call) {
 
 std::string team_for(const Call& call, const std::vector<spec::Value>& options) {
   const Membership membership(call);
-  const auto named = std::ranges::find(options, "team", &spec::Value::name);
-  std::string team =
-      named == options.end() ? membership.default_team() : named->parse(spec::parse_team_name);
-  membership.require(team);
-  return team;
+  const spec::Value* named = spec::find_option(options, "team");
+  return blaming("team", [&] {
+    std::string team =
+        named == nullptr ? membership.default_team() : named->parse(spec::parse_team_name);
+    membership.require(team);
+    return team;
+  });
 }
 
 std::optional<store::RequestKey> request_key(const net::Request& request) {

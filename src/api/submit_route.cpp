@@ -1,14 +1,19 @@
+#include "api/submit_route.h"
+
 #include <fmt/core.h>
 
 #include "api/handlers.h"
 #include "api/job_rules.h"
 #include "api/notify_rules.h"
+#include "api/submission_reading.h"
 #include "api/submissions.h"
+#include "model/field_error.h"
 #include "os/machine.h"
 #include "spec/experiment_json.h"
+#include "spec/job_options.h"
+#include "spec/likeness.h"
 #include "spec/masking.h"
 #include "spec/sweep/expansion.h"
-#include "spec/sweep/experiment_options.h"
 #include "spec/sweep/placeholders.h"
 
 namespace corq::api {
@@ -20,16 +25,13 @@ struct LoneJob {
 };
 
 LoneJob resolve(const Call& call, const spec::Submission& submission, const std::string& team) {
-  if (spec::makes_experiment(submission.options)) {
-    throw invalid("these options make an experiment; send them to /api/v1/experiments");
-  }
   if (!spec::needs_drawing(submission.options)) {
     return {spec::resolve(submission, defaults_for_caller(call, team), os::wall_now(),
                           home_of(call.backend.server, call.caller.user))};
   }
   const Blueprint blueprint = draw_up(call, submission, team, false).blueprint;
   LoneJob job{spec::member_spec(blueprint, 0, std::nullopt), spec::unmeasured_inputs(blueprint)};
-  spec::refuse_unfilled_output(job.spec);
+  blaming("output", [&] { spec::refuse_unfilled_output(job.spec); });
   return job;
 }
 
@@ -63,29 +65,77 @@ void check_grown_memory(const Blueprint& blueprint, control::Controller& control
   }
 }
 
-spec::Json show_dry_run(const control::NewExperiment& request, const JobSpec& first) {
+/// A page never gets the values of variables, which may be an earlier job's.
+spec::Json show_for(const Wish& wish, JobSpec job) {
+  if (wish.is_written) {
+    for (auto& [name, value] : job.env) {
+      value = spec::kMask;
+    }
+  }
+  return spec::show_options(spec::masked(std::move(job)));
+}
+
+spec::Json show_dry_run(const Wish& wish, const control::NewExperiment& request,
+                        const JobSpec& first) {
   spec::ObjectWriter writer;
   writer("kind", request.blueprint.kind).or_null("name", request.experiment.name);
   writer("jobs", request.blueprint.size())("deadline", request.experiment.rules.deadline);
-  return writer.raw("first_job", spec::show_options(spec::masked(first))).take();
+  return writer.raw("first_job", show_for(wish, first)).take();
 }
 
-}  // namespace
+/// In the form of an experiment's, where the request could have been either.
+spec::Json show_dry_run(const Wish& wish, const JobSpec& job) {
+  if (!wish.is_written) {
+    return show_for(wish, job);
+  }
+  spec::ObjectWriter writer;
+  writer.raw("kind", "job").or_null("name", spec::masked(job).name);
+  writer("jobs", 1).raw("deadline", spec::Json());
+  return writer.raw("first_job", show_for(wish, job)).take();
+}
 
-net::Response submit_job(const Call& call) {
+void refuse_what_needs_the_folder(const JobSpec& job, const std::vector<Place>& unmeasured) {
+  if (job.snapshot) {
+    throw invalid("snapshot",
+                  "only `corq submit` can copy your folder; use that, or turn the snapshot off");
+  }
+  if (!unmeasured.empty()) {
+    throw invalid("memory",
+                  "only `corq submit` can measure the inputs that the memory grows with; use that, "
+                  "or give a fixed size");
+  }
+}
+
+/// The loop would find that out too, but not in a job's dry run.
+void require_dependencies(const Backend& backend, const std::vector<Dependency>& after) {
+  for (const auto& [on, needs_success] : after) {
+    if (on.is_experiment ? !backend.reader.find(on.experiment()) : !backend.reader.find(on.job())) {
+      throw FieldError(needs_success ? "after" : "after_any",
+                       not_found("there is no " + on.title()));
+    }
+  }
+}
+
+net::Response take_job(const Call& call, Wish wish) {
   const Backend& backend = call.backend;
   const std::string& user = call.caller.user;
-  spec::Submission submission = spec::read_submission(call.body(), plain_login(call));
+  spec::Submission& submission = wish.submission;
   const std::string team = team_for(call, submission.options);
   auto [job, unmeasured] = resolve(call, submission, team);
   job.team = team;
+  spec::restore_inputs(job, wish.original_inputs);
   require_priority(call, job);
-  const std::vector<std::string> warnings = require_container(backend, user, job);
+  std::vector<std::string> warnings = require_container(backend, user, job);
+  warnings.insert(warnings.end(), wish.warnings.begin(), wish.warnings.end());
+  if (wish.is_written) {
+    refuse_what_needs_the_folder(job, unmeasured);
+    require_dependencies(backend, job.terms->after);
+  }
   const bool is_plain = job.container.image.empty();
 
   if (flag_in(call.query(), "dry_run") && unmeasured.empty()) {
     backend.controller.check(job);
-    net::Response response = json_response(spec::show_options(spec::masked(job)));
+    net::Response response = json_response(show_dry_run(wish, job));
     warn_of_each(response, warnings);
     warn_of_limits(response, backend, user, job, submission.options);
     return response;
@@ -115,20 +165,26 @@ net::Response submit_job(const Call& call) {
   return response;
 }
 
-net::Response submit_experiment(const Call& call) {
+net::Response take_experiment(const Call& call, const Wish& wish) {
   const Backend& backend = call.backend;
-  const spec::Submission submission = spec::read_submission(call.body(), plain_login(call));
+  const spec::Submission& submission = wish.submission;
   auto [request, warnings] = apply_for_experiment(call, submission);
+  for (Stage& stage : request.blueprint.stages) {
+    spec::restore_inputs(stage.spec, wish.original_inputs);
+  }
   const JobSpec first = spec::member_spec(request.blueprint, 0, std::nullopt);
   const JobSpec& with_source = job_with_source(request.blueprint);
   const std::vector<Place> unmeasured = spec::unmeasured_inputs(request.blueprint);
-
+  if (wish.is_written) {
+    refuse_what_needs_the_folder(with_source, unmeasured);
+    require_dependencies(backend, request.experiment.rules.after);
+  }
   check_grown_memory(request.blueprint, backend.controller);
 
   net::Response response;
   if (flag_in(call.query(), "dry_run") && unmeasured.empty()) {
     backend.controller.check(request);
-    response = json_response(show_dry_run(request, first));
+    response = json_response(show_dry_run(wish, request, first));
   } else if (source_is_wanting(with_source, submission.source) || !unmeasured.empty()) {
     backend.controller.check(request);
     return ask_for_source(with_source, unmeasured);
@@ -138,8 +194,28 @@ net::Response submit_experiment(const Call& call) {
     response.headers.emplace_back("Location", "/api/v1/experiments/" + name_of(accepted.id));
   }
   warn_of_each(response, warnings);
+  warn_of_each(response, wish.warnings);
   warn_of_limits(response, backend, call.caller.user, first, submission.options);
   return response;
+}
+
+}  // namespace
+
+net::Response submit_job(const Call& call) {
+  Wish wish = read_prepared_wish(call);
+  if (wish.is_experiment) {
+    throw invalid("these options make an experiment; send them to /api/v1/experiments");
+  }
+  return take_job(call, std::move(wish));
+}
+
+net::Response submit_experiment(const Call& call) {
+  return take_experiment(call, read_prepared_wish(call));
+}
+
+net::Response submit_written(const Call& call) {
+  Wish wish = read_written_wish(call);
+  return wish.is_experiment ? take_experiment(call, wish) : take_job(call, std::move(wish));
 }
 
 }  // namespace corq::api

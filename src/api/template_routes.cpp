@@ -3,6 +3,7 @@
 #include "api/handlers.h"
 #include "os/machine.h"
 #include "spec/experiment_json.h"
+#include "spec/job_templates.h"
 #include "spec/quantities.h"
 #include "spec/text.h"
 #include "spec/user_templates.h"
@@ -49,6 +50,18 @@ spec::Json show_template(const spec::TemplateName& wanted, const spec::Templates
   return writer.raw("file", spec::parse_json(version.job)).take();
 }
 
+/// In the form of the others, with no version and no owner.
+spec::Json show_built_in(const spec::Template& source, const ServerInfo& server) {
+  std::string unused_places;
+  const spec::Value file = spec::read_yaml(std::string(source.job), "");
+  spec::ObjectWriter writer;
+  writer.raw("name", source.name)("version", 0)("versions", 0);
+  writer.raw("owner", "").raw("summary", source.summary)("paused", false);
+  writer.raw("max_running", spec::Json())("added_at", server.started_at);
+  writer.raw("parameters", spec::Json::array()).raw("errors", spec::Json::array());
+  return writer.raw("file", spec::as_written(file, unused_places)).take();
+}
+
 /// Others' jobs run what it says.
 void require_author(const Identity& caller, const JobTemplate& record) {
   if (!caller.is_admin && caller.user != record.owner) {
@@ -81,6 +94,11 @@ net::Response list_templates(const Call& call) {
   spec::Json list = spec::Json::array();
   for (const auto& [name, record] : roster->templates) {
     list.push_back(show_template({name}, roster->templates));
+  }
+  if (flag_in(call.query(), "built_in")) {
+    for (const spec::Template& source : spec::builtin_templates()) {
+      list.push_back(show_built_in(source, call.backend.server));
+    }
   }
   return json_response(list);
 }

@@ -61,6 +61,8 @@ void check_for_experiment(const spec::ExperimentOption& option, const Value& val
     option.apply_to_rules(rules, value, os::wall_now());
   } else if (option.key == "each") {
     spec::params_in(value);
+  } else if (option.key == "like") {
+    value.parse(spec::parse_job_id);
   } else if (option.key != "params") {
     option.apply_to_sweep(sweep, value);
   }
@@ -72,7 +74,7 @@ bool names_a_template(const std::vector<Value>& options) {
 }
 
 bool says_what_runs(const std::vector<Value>& options) {
-  constexpr std::array kKeys{"command", "roles", "tasks", "jobs", "pipeline"};
+  constexpr std::array kKeys{"command", "roles", "tasks", "jobs", "pipeline", "like"};
   return names_a_template(options) || std::ranges::any_of(kKeys, [&](const char* key) {
            return spec::has_option(options, key);
          });
@@ -88,7 +90,8 @@ void refuse_what_does_not_go_together(const JobRequest& request) {
     return;
   }
   const Value* output = spec::find_option(request.options, "output");
-  if (output == nullptr || request.is_experiment || output->kind != Value::Kind::text) {
+  if (output == nullptr || request.is_experiment || spec::has_option(request.options, "like") ||
+      output->kind != Value::Kind::text) {
     return;
   }
   const auto check = [](const std::string& path) {

@@ -17,6 +17,10 @@ namespace {
 
 /// Only a warning, because an earlier job may yet make what is missing.
 void warn_if_it_cannot_start(const JobSpec& job, const JobRequest& request) {
+  if (spec::has_option(request.options, "like")) {
+    // Its PATH may be that of the earlier job, which only the server knows.
+    return;
+  }
   JobSpec asked;
   for (const spec::Value& option : request.options) {
     if (option.name() == "env") {

@@ -4,8 +4,9 @@
 
 #include "control/approval.h"
 #include "control/launches.h"
+#include "control/misfit.h"
 #include "control/service_seats.h"
-#include "model/error.h"
+#include "model/field_error.h"
 #include "model/lifecycle.h"
 #include "model/service.h"
 #include "model/service_lifecycle.h"
@@ -449,8 +450,9 @@ void Cluster::check(const JobSpec& spec) const {
   if (!spec.team.empty() && !roster_->teams.contains(spec.team)) {
     throw invalid(fmt::format("there is no team {}; name another with --team", spec.team));
   }
-  if (const auto why = scheduler_.why_never_fits(smallest_start(spec))) {
-    throw invalid(*why);
+  const JobSpec start = smallest_start(spec);
+  if (const auto why = scheduler_.why_never_fits(start)) {
+    throw invalid(option_that_misfits(start, scheduler_), *why);
   }
 }
 

@@ -33,7 +33,10 @@ void Cluster::check(const NewExperiment& request) const {
         check(stage.spec);
       }
     } catch (const Error& refusal) {
-      throw Error(refusal.kind(), (stage.name.empty() ? "" : stage.name + ": ") + refusal.what());
+      if (stage.name.empty()) {
+        throw;
+      }
+      throw Error(refusal.kind(), stage.name + ": " + refusal.what());
     }
   }
 }

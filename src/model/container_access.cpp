@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "model/error.h"
+#include "model/field_error.h"
 
 namespace corq {
 namespace {
@@ -136,7 +136,7 @@ Volume admit_mount(const Mount& mount, const std::string& team, const std::strin
 
 std::vector<Volume> admit_container(const JobSpec& spec, const Owner& owner, const Roster& roster) {
   for (const Privilege privilege : spec.container.privileges) {
-    require_privilege(privilege, spec.team, owner, roster);
+    blaming(word_for(privilege), [&] { require_privilege(privilege, spec.team, owner, roster); });
   }
   const std::vector<Mount> mounts = mounts_of(spec);
   std::vector<Volume> volumes;

@@ -8,6 +8,7 @@
 #include <filesystem>
 
 #include "model/container_access.h"
+#include "model/field_error.h"
 #include "model/format.h"
 #include "model/signals.h"
 #include "spec/container_options.h"
@@ -466,7 +467,7 @@ std::vector<std::string_view> option_keys() {
 void apply_options(JobSpec& spec, const std::vector<Value>& options, const Context& context) {
   for (const Value& value : options) {
     if (!value.is_null()) {
-      option_for(value).apply(spec, value, context);
+      blaming(value.name(), [&] { option_for(value).apply(spec, value, context); });
     }
   }
 }

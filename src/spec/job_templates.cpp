@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "model/field_error.h"
 #include "spec/job_options.h"
 
 namespace corq::spec {
@@ -39,7 +40,8 @@ std::vector<Value> with_template(const std::vector<Value>& options) {
   Value command = *find_option(all, "command");
   if (const Value* arguments = find_option(options, "command")) {
     if (arguments->kind != Value::Kind::list) {
-      throw arguments->error("with a template, this is a list of further arguments");
+      throw FieldError("command",
+                       arguments->error("with a template, this is a list of further arguments"));
     }
     command.items.insert(command.items.end(), arguments->items.begin(), arguments->items.end());
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "model/container_access.h"
+#include "model/field_error.h"
 #include "model/format.h"
 #include "spec/job_json.h"
 #include "spec/job_templates.h"
@@ -201,11 +202,12 @@ void settle_command(JobSpec& spec) {
     return;
   }
   if (spec.roles.empty()) {
-    throw invalid("the job has no command");
+    throw invalid("command", "the job has no command");
   }
   for (const Role& role : spec.roles) {
     if (role.command.empty()) {
-      throw invalid(fmt::format("the role {} has no command, and neither has the job", role.name));
+      throw invalid("command",
+                    fmt::format("the role {} has no command, and neither has the job", role.name));
     }
   }
   spec.command = spec.roles.front().command;
@@ -213,21 +215,24 @@ void settle_command(JobSpec& spec) {
 
 void refuse_two_counts(const JobSpec& spec) {
   if (spec.replicas > 1 && !spec.roles.empty()) {
-    throw invalid("a job with roles takes no `replicas`; give each role a `count`");
+    throw invalid("replicas", "a job with roles takes no `replicas`; give each role a `count`");
   }
 }
 
 void refuse_what_cannot_serve(const JobSpec& spec) {
   const std::string& checked = spec.health_check.port;
   if (!checked.empty() && !spec.is_service) {
-    throw invalid("--health-check is for services; add --service");
+    throw invalid("health_check", "--health-check is for services; add --service");
   }
   if (!checked.empty() && std::ranges::count(spec.ports, checked, &Port::name) == 0) {
-    throw invalid(fmt::format(
-        "the health check asks port {0}, which the job lacks; add --port {0}=PORT", checked));
+    throw invalid(
+        "port",
+        fmt::format("the health check asks port {0}, which the job lacks; add --port {0}=PORT",
+                    checked));
   }
   if (spec.is_service && (spec.has_terminal || !spec.roles.empty())) {
-    throw invalid(fmt::format("a service has no {}",
+    throw invalid("service",
+                  fmt::format("a service has no {}",
                               spec.has_terminal ? "terminal; `corq exec` opens one"
                                                 : "roles, since its replicas are all alike"));
   }
@@ -255,7 +260,8 @@ void settle_container(JobSpec& spec, const std::vector<Value>& options, const Co
   asked.container = {};
   apply_options(asked, options, context);
   const auto refuse = [](const std::string& option) {
-    throw invalid(fmt::format("--{} is for containers, and the job has no --image", option));
+    throw invalid(Value{.key = option}.name(),
+                  fmt::format("--{} is for containers, and the job has no --image", option));
   };
   if (!asked.container.mounts.empty()) {
     refuse("mount");
@@ -361,10 +367,10 @@ void refuse_inputs_from_jobs(const JobSpec& spec) {
 JobSpec resolve(const Submission& submission, const Defaults& defaults, Time now,
                 const std::string& home) {
   JobSpec spec = resolve_pattern(submission, defaults, now, home);
-  refuse_unfilled_output(spec);
+  blaming("output", [&] { refuse_unfilled_output(spec); });
   refuse_inputs_from_jobs(spec);
   if (spec.trial->objective.has_halving) {
-    throw invalid("--halving compares the jobs of a sweep; add --param or --array");
+    throw invalid("halving", "--halving compares the jobs of a sweep; add --param or --array");
   }
   return spec;
 }

@@ -4,6 +4,7 @@
 
 #include "os/digest.h"
 #include "store/columns.h"
+#include "store/environment_rows.h"
 #include "store/postgres/writer.h"
 #include "store/schema.h"
 
@@ -83,13 +84,7 @@ std::string Store::environment_of(JobId id) {
   if (latest_ && latest_->job == id) {
     return latest_->content;
   }
-  Query row = database_.query(
-      "SELECT content FROM jobs JOIN environments ON environments.id = environment_id "
-      "WHERE jobs.id = ?");
-  if (!bind_all(row, id).step()) {
-    throw std::runtime_error("the database lacks the environment of a job");
-  }
-  return row.text();
+  return select_environment(database_, id);
 }
 
 std::optional<std::pair<JobId, std::string>> Store::find_request(const std::string& user,

@@ -140,7 +140,13 @@ def use_experiments(api):
     api("POST", "/api/v1/templates", {"file": file}, 201)
     api("PATCH", "/api/v1/templates/t", {"paused": True, "max_running": 1})
     api("GET", "/api/v1/templates/t?version=1")
-    api("GET", "/api/v1/templates")
+    api("GET", "/api/v1/templates?built_in=true")
+
+    file = {"name": "job.yaml", "content": "command: 'true'\nbegin: 1h"}
+    for options in {}, {"array": "1-2"}:
+        api("POST", "/api/v1/submissions?dry_run=true", {"file": file, "options": options})
+        api("POST", "/api/v1/submissions", {"file": file, "options": options}, 201)
+    api("GET", f"{JOBS}/1/submission")
 
 
 def use_events_and_notifications(api):

@@ -47,6 +47,8 @@ RULES = {
     f"GET {V1}/tokens?user={OWNER}": (OWN, None, None),
     f"DELETE {V1}/tokens/{{token}}": (OWN, "token", None),
     f"POST {V1}/jobs": (TEAM, None, {"command": "true", "team": "vision", "begin": "1h"}),
+    f"POST {V1}/submissions": (TEAM, None, {"options": {**SWEEP, "team": "vision"}}),
+    f"GET {V1}/jobs/{{id}}/submission": (EVERYBODY, "waiting", None),
     f"GET {V1}/jobs": (EVERYBODY, None, None),
     f"GET {V1}/jobs/{{id}}": (EVERYBODY, "waiting", None),
     f"GET {V1}/jobs/{{id}}/why": (EVERYBODY, "waiting", None),

@@ -38,6 +38,7 @@ const Command kSubmit{
         .examples =
             "  corq submit --gpus 1 --name baseline -- python train.py\n"
             "  corq submit -f train.yaml --priority 150\n"
+            "  corq submit --like 12 --memory 64G\n"
             "  corq submit --param lr=0.1,0.01 --deadline 09:00 -- python train.py --lr {{lr}}",
     },
     submit,

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "model/field_error.h"
 #include "spec/job_templates.h"
 #include "spec/quantities.h"
 #include "spec/sweep/expansion.h"
@@ -28,7 +29,8 @@ std::optional<TemplateName> user_template_in(const std::vector<Value>& options) 
   if (option == nullptr) {
     return std::nullopt;
   }
-  const TemplateName wanted = option->parse(parse_template_name);
+  const TemplateName wanted =
+      blaming("template", [&] { return option->parse(parse_template_name); });
   const bool is_built_in = find_template(wanted.name) != nullptr && wanted.version == 0;
   return is_built_in || wanted.name == "none" ? std::nullopt : std::optional(wanted);
 }
@@ -67,7 +69,8 @@ void try_filling(const Stage& stage, const Params& of_rows) {
       for (const auto& [known, value] : params) {
         names.emplace_back(known);
       }
-      throw invalid(fmt::format("{{{{{}}}}} is no parameter{}", name, suggestion(name, names)));
+      throw invalid("param",
+                    fmt::format("{{{{{}}}}} is no parameter{}", name, suggestion(name, names)));
     }
     return std::optional(params.at(name));
   });
@@ -95,13 +98,16 @@ class StageMaker {
     Stage stage{.name = name, .sweep = read_sweep(options)};
     std::erase_if(options, is_experiment_option);
     const UserTemplate* source = template_for(options);
-    part_.options = source == nullptr ? std::move(options) : on_top_of(*source, std::move(options));
+    part_.options = source == nullptr ? std::move(options) : blaming("command", [&] {
+      return on_top_of(*source, std::move(options));
+    });
     stage.spec = resolve_pattern(part_, defaults_, setting_.now, setting_.home);
     if (source != nullptr) {
       bind_template(*source, blueprint_.rows, name.empty(), stage);
     }
     if (is_experiment_ && (stage.spec.is_service || stage.spec.has_terminal)) {
-      throw invalid(fmt::format("a job of an experiment {}",
+      throw invalid(stage.spec.is_service ? "service" : "terminal",
+                    fmt::format("a job of an experiment {}",
                                 stage.spec.is_service ? "is no service" : "has no terminal"));
     }
     if (!blueprint_.is_literal) {
@@ -118,7 +124,8 @@ class StageMaker {
     }
     const std::pair key(wanted->name, wanted->version);
     if (!templates_.contains(key)) {
-      templates_[key] = template_version(*wanted, setting_.templates, setting_.now);
+      templates_[key] = blaming(
+          "template", [&] { return template_version(*wanted, setting_.templates, setting_.now); });
     }
     return &templates_.at(key);
   }
@@ -163,7 +170,7 @@ Objective common_objective(const std::vector<Stage>& stages, bool is_experiment)
   for (const Stage& stage : stages) {
     const Objective& own = stage.spec.trial->objective;
     if (own.has_halving && (own.name.empty() || !is_experiment)) {
-      throw invalid("--halving needs a sweep, and --minimize NAME or --maximize NAME");
+      throw invalid("halving", "--halving needs a sweep, and --minimize NAME or --maximize NAME");
     }
     if (common.name.empty()) {
       common = own;

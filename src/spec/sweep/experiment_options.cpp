@@ -6,6 +6,7 @@
 #include <array>
 #include <limits>
 
+#include "model/field_error.h"
 #include "spec/instants.h"
 #include "spec/quantities.h"
 #include "spec/sweep/axes.h"
@@ -31,7 +32,8 @@ std::int64_t integer_of(const Value& value, std::int64_t least, std::int64_t mos
 void apply_param(Sweep& sweep, const Value& value) {
   for (const Value& param : params_in(value)) {
     const Value key{.kind = Value::Kind::text, .place = param.place, .text = param.key};
-    Axis axis = parse_axis(key.parse(parse_param_name), param);
+    const std::string name = blaming("param", [&] { return key.parse(parse_param_name); });
+    Axis axis = blaming("param." + name, [&] { return parse_axis(name, param); });
     const auto known = std::ranges::find(sweep.axes, axis.name, &Axis::name);
     (known == sweep.axes.end() ? sweep.axes.emplace_back() : *known) = std::move(axis);
     if (sweep.axes.size() > kMostAxes) {
@@ -118,6 +120,7 @@ constexpr auto kOptions = std::to_array<ExperimentOption>({
     {"fail_fast", "", "Cancel the other jobs when one fails", nullptr,
      apply_switch<&Rules::fails_fast>},
     {"unique_name", "", "", nullptr, apply_switch<&Rules::has_unique_name>},
+    {"like", "ID", "Start from this job's options and, if it is yours, its folder and environment"},
     {"literal", "", ""},
     {"jobs", "", ""},
     {"pipeline", "", ""},
@@ -133,10 +136,12 @@ void refuse_wrong_samples(const Sweep& sweep) {
   const auto random = std::ranges::find_if(sweep.axes, &Axis::is_random);
   if (random != sweep.axes.end() && sweep.samples == 0) {
     throw invalid(
+        "samples",
         fmt::format("{} is drawn at random; say how many jobs with --samples N", random->name));
   }
   if (sweep.samples > grid_size(sweep.axes)) {
-    throw invalid(sweep.axes.empty()
+    throw invalid("samples",
+                  sweep.axes.empty()
                       ? "--samples draws from --param, and there is none; for N jobs, use --array"
                       : fmt::format("{} samples are more than the {} sets of values that there are",
                                     sweep.samples, grid_size(sweep.axes)));
@@ -161,15 +166,15 @@ std::vector<std::string_view> submission_keys() {
 }
 
 bool makes_experiment(const std::vector<Value>& options) {
-  const bool has_template = has_option(options, "template");
+  const bool has_pattern = has_option(options, "template") || has_option(options, "like");
   return std::ranges::any_of(options, [&](const Value& value) {
     const ExperimentOption* option = find_experiment_option(value);
-    if (option == nullptr || value.is_null()) {
+    if (option == nullptr || value.is_null() || option->key == "like") {
       return false;
     }
     const bool gives_params =
         option->key == "param" || (option->key == "params" && value.kind == Value::Kind::map);
-    return !has_template || !gives_params || !has_one_value_each(value);
+    return !has_pattern || !gives_params || !has_one_value_each(value);
   });
 }
 
@@ -178,7 +183,7 @@ Sweep read_sweep(const std::vector<Value>& options) {
   for (const Value& value : options) {
     const ExperimentOption* option = find_experiment_option(value);
     if (option != nullptr && option->apply_to_sweep != nullptr && !value.is_null()) {
-      option->apply_to_sweep(sweep, value);
+      blaming(option->key, [&] { option->apply_to_sweep(sweep, value); });
     }
   }
   for (const Axis& axis : sweep.axes) {
@@ -187,7 +192,7 @@ Sweep read_sweep(const std::vector<Value>& options) {
     }
   }
   refuse_wrong_samples(sweep);
-  refuse_too_many(size_of(sweep));
+  blaming(sweep.array.empty() ? "param" : "array", [&] { refuse_too_many(size_of(sweep)); });
   return sweep;
 }
 
@@ -195,15 +200,15 @@ void apply_rules(Rules& rules, const std::vector<Value>& options, Time now) {
   for (const Value& value : options) {
     const ExperimentOption* option = find_experiment_option(value);
     if (option != nullptr && option->apply_to_rules != nullptr && !value.is_null()) {
-      option->apply_to_rules(rules, value, now);
+      blaming(option->key, [&] { option->apply_to_rules(rules, value, now); });
     }
   }
   if (rules.stops_at_deadline && !rules.deadline && has_option(options, "stop_at_deadline")) {
-    throw invalid("--stop-at-deadline needs a --deadline");
+    throw invalid("deadline", "--stop-at-deadline needs a --deadline");
   }
   if (rules.min_workers > rules.parallel.value_or(kLargest)) {
-    throw invalid(fmt::format("--min-workers {} is more than --parallel {}", rules.min_workers,
-                              *rules.parallel));
+    throw invalid("min_workers", fmt::format("--min-workers {} is more than --parallel {}",
+                                             rules.min_workers, *rules.parallel));
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "model/field_error.h"
 #include "spec/sweep/placeholders.h"
 #include "spec/text.h"
 
@@ -15,7 +16,8 @@ void refuse_unknown(const UserTemplate& source, const Sweep& sweep) {
   std::ranges::transform(source.parameters, std::back_inserter(known), &Parameter::name);
   for (const auto& [name, value] : params_at(sweep, 0)) {
     if (std::ranges::count(known, name) == 0) {
-      throw invalid(fmt::format("template {} has no parameter {}{}", source.name, in_quotes(name),
+      throw invalid("param",
+                    fmt::format("template {} has no parameter {}{}", source.name, in_quotes(name),
                                 known.empty() ? "" : suggestion(name, known)));
     }
   }
@@ -100,14 +102,18 @@ void bind_template(const UserTemplate& source, const Sweep& rows, bool is_alone,
   stage.spec.terms.edit().errors = source.errors;
   for (const Parameter& parameter : source.parameters) {
     const bool is_secret = parameter.type == ParameterType::secret;
-    if (is_secret ? take_secret(parameter.name, rows, stage)
-                  : check_in(stage.sweep, parameter) || check_in(rows, parameter)) {
+    const std::string field = "param." + parameter.name;
+    const bool is_given = blaming(field, [&] {
+      return is_secret ? take_secret(parameter.name, rows, stage)
+                       : check_in(stage.sweep, parameter) || check_in(rows, parameter);
+    });
+    if (is_given) {
       continue;
     }
     if (!parameter.fallback) {
       throw invalid(
-          fmt::format("template {0} needs the parameter {1}; give it with --{2} {1}=VALUE",
-                      source.name, parameter.name, is_secret ? "secret" : "param"));
+          field, fmt::format("template {0} needs the parameter {1}; give it with --{2} {1}=VALUE",
+                             source.name, parameter.name, is_secret ? "secret" : "param"));
     }
     stage.sweep.axes.push_back({.name = parameter.name, .values = {*parameter.fallback}});
   }

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "api/call.h"
+#include "api/submission_reading.h"
+
+/// What a new job takes from an earlier one. Only its owner's job gets its environment and secrets.
+namespace corq::api {
+
+/// Puts the options of the job that `like` names, if any, before those of the submission.
+void lay_over_original(const Call& call, Wish& wish);
+
+/// The environment of the job with that id.
+std::string borrow_environment(const Call& call, const spec::Value& id);
+
+net::Response get_job_submission(const Call& call);
+
+}  // namespace corq::api
