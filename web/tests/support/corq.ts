@@ -37,6 +37,12 @@ export class User {
     return stdout.trimEnd();
   }
 
+  /** Likewise, for a script as the user would paste it. */
+  async shell(script: string) {
+    const options = { cwd: this.folder, env: this.env, ...ACCOUNT };
+    return (await promisify(execFile)("/bin/sh", ["-c", script], options)).stdout.trimEnd();
+  }
+
   async json(...words: (string | number)[]) {
     return JSON.parse(await this.run(...words, "--json"));
   }
