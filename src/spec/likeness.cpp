@@ -204,7 +204,7 @@ Json options_like(const Job& job, bool is_pattern, const Setting& setting, Sight
     options["param"] = std::move(params);
   } else if (is_pattern) {
     // A lone job gets it only along with parameters.
-    options["env"][variable_for("index")] = std::to_string(spec.trial->index);
+    options["env"].push_back(fmt::format("{}={}", variable_for("index"), spec.trial->index));
   }
   if (is_pattern || spec.trial->index != 0) {
     options["array"] = std::to_string(spec.trial->index);

@@ -233,12 +233,14 @@ def test_a_templates_job_takes_other_parameters_and_keeps_its_secret(unprivilege
 
 def test_a_trial_runs_again_alone_or_as_a_new_sweep(corq):
     sweep = corq.experiment("--param", "lr=1,2", "--", "echo", "{{lr}}", "{{index}}")
-    array = corq.experiment("--array", "5-6", "--", "sh", "-c", "echo {{index}}")
+    array = corq.experiment(
+        "--array", "5-6", "--env", "N={{index}}", "--", "sh", "-c", "echo {{index}}$N"
+    )
     trial, element = (corq.jobs_of(experiment)[1]["id"] for experiment in (sweep, array))
     sender = Sender(corq)
     assert sender.output(options={"like": trial}) == "2 1\n"
     assert sender.output(options={"like": trial, "param": "lr=3"}) == "3 1\n"
-    assert sender.output(options={"like": element}) == "6\n"
+    assert sender.output(options={"like": element}) == "66\n"
     wider = corq.jobs_of(corq.experiment("--like", trial, "--param", "lr=7,8"))
     assert [job["command"] for job in wider] == [["echo", "7", "0"], ["echo", "8", "1"]]
 

@@ -166,7 +166,7 @@ test("a template's job is filled in, and run again with changes", async ({ corq,
 
 test("running again keeps what the form does not show", async ({ corq, open, page }) => {
   const flags = "--name old --time 1h --port web=auto --snapshot --pre 'echo $CONDA' -- echo 'a b'";
-  await inShell(corq, `mkdir ${corq.folder}/code`);
+  await inShell(corq, `git init ${corq.folder}/code`);
   const original = await inShell(corq, `cd ${corq.folder}/code && corq submit ${flags}`, {
     CONDA: "torch",
   });
