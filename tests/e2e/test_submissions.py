@@ -113,7 +113,7 @@ def test_a_refusal_names_its_field(unprivileged):
 
 def test_an_uploaded_file_is_read_as_the_command_reads_it(corq):
     files = {
-        "all.yaml": "name: é\nworkdir: /\nbegin: 1h\npipeline:\n  fit: {pipeline: parts/fit.yaml}\n",
+        "all.yaml": "name: é\nbegin: 1h\npipeline:\n  fit: {pipeline: parts/fit.yaml}\n",
         "parts/fit.yaml": "pipeline:\n  one: {command: [echo, '{{lr}}'], params: grid.csv}\n",
         "grid.csv": "lr;n\n0.10;1\n0.01;2\n",
     }

@@ -10,7 +10,7 @@ import { Fold } from "./fold";
 import { OptionField } from "./option_field";
 import { gpusIn, optionText } from "./option_text";
 import { type Options, optionsFrom } from "./options";
-import { useSubmission } from "./use_submission";
+import { type Submission, useSubmission } from "./use_submission";
 import { Verdict } from "./verdict";
 
 interface FormProps {
@@ -24,6 +24,8 @@ interface FormProps {
   initial?: Values;
   /** Likewise, but it must be told. */
   preset?: Values;
+  /** What holds for an empty field, until a dry run has told. */
+  usual?: Record<string, unknown>;
   uploads?: Pick<Api["WrittenSubmission"], "file" | "attachments">;
   /** What the user is to do first. While it is given, no refusal is news. */
   firstStep?: string;
@@ -32,22 +34,30 @@ interface FormProps {
   onQueued?: () => void;
 }
 
-const SHOWS_DEFAULT = ["cpus", "memory", "time", "workdir", "image", "priority", "retries"];
+const SHOWS_DEFAULT = [
+  "cpus",
+  "memory",
+  "time",
+  "workdir",
+  "image",
+  "priority",
+  "retries",
+  "replicas",
+];
 
-/** The default that a dry run has filled in. */
-function usualValue(key: string, preview: Api["Preview"] | undefined): string {
+function usualValue(key: string, job: Record<string, unknown>): string {
   if (key === "gpus") {
-    return gpusIn(preview?.first_job.gpus).count;
+    return gpusIn(job.gpus).count;
   }
-  return SHOWS_DEFAULT.includes(key) ? optionText(preview?.first_job[key]) : "";
+  return SHOWS_DEFAULT.includes(key) ? optionText(job[key]) : "";
 }
 
 /** A shell would start from its own folder, and the server starts from the user's home. */
-function folderFlag(options: Options, preview: Api["Preview"] | undefined): Options {
+function folderFlag(options: Options, { preview, refusal, isChecking }: Submission): Options {
+  const isSettled = !refusal && !isChecking;
   const hasOneFolder = preview?.kind === "job" || preview?.kind === "sweep";
-  return hasOneFolder || (preview && options.workdir)
-    ? { workdir: optionText(preview.first_job.workdir) }
-    : {};
+  const isKnown = hasOneFolder && (isSettled || options.workdir === undefined);
+  return isKnown ? { workdir: optionText(preview.first_job.workdir) } : {};
 }
 
 export function SubmitForm(props: FormProps) {
@@ -55,7 +65,12 @@ export function SubmitForm(props: FormProps) {
   const typed = typedInto(draft);
   const values = { ...initial, ...preset, ...typed };
   const fields = [...[...open, ...folded].flatMap((section) => section.fields), NO_SNAPSHOT];
-  const { environment_of: lender, ...own } = optionsFrom(fields, values, initial);
+  const { environment_of: lender, ...own } = optionsFrom(
+    fields,
+    values,
+    initial,
+    gpusIn(props.usual?.gpus).count,
+  );
   const options = { ...fixed, ...own };
   const body = { options, ...uploads, environment_of: lender as string | undefined };
   const submission = useSubmission(body, () => {
@@ -63,11 +78,11 @@ export function SubmitForm(props: FormProps) {
     props.onQueued?.();
   });
   const { refusal, failures } = submission;
-  const preview = refusal || submission.isChecking ? undefined : submission.preview;
 
   // A field that is only yet to be filled in is no error, until the user tries to submit.
   const blamed = fieldBlamed(refusal, fields);
-  const isYetToFill = blamed ? blamed !== NO_SNAPSHOT && !values[blamed.key] : props.firstStep;
+  const isNeeded = blamed?.isRequired === true || blamed?.kind === "script";
+  const isYetToFill = props.firstStep !== undefined || (isNeeded && !values[blamed.key]);
   const isError = refusal !== undefined && (failures > 0 || !isYetToFill);
   const faulty = isError ? blamed : undefined;
 
@@ -86,7 +101,11 @@ export function SubmitForm(props: FormProps) {
           key={field.key}
           field={field}
           value={values[field.key] ?? ""}
-          usual={initial[field.key] ? "" : usualValue(field.key, submission.preview)}
+          usual={
+            initial[field.key]
+              ? ""
+              : usualValue(field.key, submission.preview?.first_job ?? props.usual ?? {})
+          }
           error={refusal && field === faulty ? messageBeside(field, refusal) : undefined}
           onChange={(value) => setTyped(draft, { ...typedInto(draft), [field.key]: value })}
         />
@@ -94,21 +113,12 @@ export function SubmitForm(props: FormProps) {
     </div>
   );
 
-  function describeObstacle(message: string): string {
-    if (!isError) {
-      return props.firstStep ?? `Fill in ${blamed?.label} to go on.`;
-    }
-    return faulty?.kind === undefined && faulty && refusal
-      ? `${faulty.label}: ${messageBeside(faulty, refusal)}`
-      : message;
-  }
-
+  const nextStep = props.firstStep ?? `Fill in ${blamed?.label} to go on.`;
   const keepsFolder = initial.workdir !== undefined && own.workdir === undefined;
   const flags = {
     ...(uploads?.file && { file: uploads.file.name }),
     ...options,
-    ...(!keepsFolder &&
-      folderFlag(options, preview ?? (own.workdir ? undefined : submission.preview))),
+    ...(!keepsFolder && folderFlag(options, submission)),
   };
   const isAboutHead = isError && !blamed && refusal.status !== 0;
   return (
@@ -151,7 +161,7 @@ export function SubmitForm(props: FormProps) {
       </div>
       <Verdict
         submission={submission}
-        obstacle={refusal && { message: describeObstacle(refusal.message), isError }}
+        obstacle={refusal && { message: isError ? refusal.message : nextStep, isError }}
         flags={flags}
       />
     </form>

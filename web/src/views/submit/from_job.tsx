@@ -61,6 +61,13 @@ function parametersOf(original: Original, template: Api["Template"] | undefined)
   });
 }
 
+function keptText(key: string, value: unknown): string {
+  if (!["pre", "tasks", "post"].includes(key)) {
+    return optionText(value);
+  }
+  return (value as { command: unknown }[]).map((step) => scriptText(step.command)).join("\n");
+}
+
 /** What the new job gets besides that which the fields show. */
 function Kept({ original, isOwn }: { original: Original; isOwn: boolean }) {
   const others = Object.entries(original.options).filter(
@@ -78,7 +85,7 @@ function Kept({ original, isOwn }: { original: Original; isOwn: boolean }) {
         <Fact label="secrets">{original.secrets.join(", ")}</Fact>
         {others.map(([key, value]) => (
           <Fact key={key} label={key === "array" ? "index" : spaced(key)}>
-            <code>{optionText(value)}</code>
+            <code class="summary-command">{keptText(key, value)}</code>
           </Fact>
         ))}
       </Facts>

@@ -59,6 +59,7 @@ function TemplateForm({ template }: { template: Template }) {
       parameters={parameters.map(fieldForParameter)}
       fixed={{ template: version > 0 ? `${name}@${version}` : name }}
       initial={defaultsOf(parameters)}
+      usual={template.file}
     >
       <Card>
         <div class="row">

@@ -22,6 +22,7 @@ interface JobFormProps {
   parameters?: FieldSpec[];
   fixed?: Options;
   initial?: Values;
+  usual?: Record<string, unknown>;
   /** It is like a job of the user's own, whose environment it gets. */
   hasEnvironment?: boolean;
   children?: ComponentChildren;
@@ -48,6 +49,7 @@ export function JobForm(props: JobFormProps) {
       folded={[sweep, ...FOLDED]}
       fixed={fixed}
       initial={initial}
+      usual={props.usual}
       preset={initial?.team ? {} : team.preset}
       head={() => children}
     />

@@ -38,7 +38,12 @@ function entryFor(field: FieldSpec, text: string): [string, string] {
 }
 
 /** The options for what differs from `initial`, which the server knows already. */
-export function optionsFrom(fields: FieldSpec[], values: Values, initial: Values): Options {
+export function optionsFrom(
+  fields: FieldSpec[],
+  values: Values,
+  initial: Values,
+  usualGpus: string,
+): Options {
   const options: Options = {};
   function add(key: string, option: Options[string] | undefined): void {
     const earlier = options[key];
@@ -63,14 +68,18 @@ export function optionsFrom(fields: FieldSpec[], values: Values, initial: Values
       add(field.key, optionFor(field, text, before));
     }
   }
-  return withGpuType(options, values);
+  return withGpuType(options, values, usualGpus);
 }
 
 /** Two fields make the one option. */
-function withGpuType({ gpu_type: changedType, ...options }: Options, values: Values): Options {
+function withGpuType(
+  { gpu_type: changedType, ...options }: Options,
+  values: Values,
+  usualGpus: string,
+): Options {
   if (changedType === undefined && options.gpus === undefined) {
     return options;
   }
-  const count = values.gpus?.trim() || (values.gpu_type ? "1" : "0");
+  const count = values.gpus?.trim() || usualGpus || (values.gpu_type ? "1" : "0");
   return { ...options, gpus: values.gpu_type ? `${values.gpu_type}:${count}` : count };
 }

@@ -38,7 +38,6 @@ export function fieldForParameter(parameter: Parameter): FieldSpec {
     hint: [description, describeBounds(parameter)].filter(Boolean).join(" · "),
     isLiteral: type === "string",
     slider: type === "int" && min !== null && max !== null ? { min, max } : undefined,
-    cleared: "",
   };
 }
 

@@ -1,5 +1,6 @@
 /** A quoted stretch, a blank, or any other character. */
-const PIECE = /'([^']*)'|"([^"\\$`]*)"|\\([^\n])|([ \t]+)|(\{\{\w+\}\}|[^])/gu;
+const PIECE = /'([^']*)'|"([^"]*)"|\\([^\n])|([ \t\n]+)|(\{\{\w+\}\}|[^])/gu;
+const EXPANDS = /[\\$`]/;
 const PLAIN = /^([\p{L}\p{N}_@%+=:,./-]|\{\{\w+\}\})$/u;
 
 /** First words that are no program: an assignment, or what is built into the shell. */
@@ -10,11 +11,11 @@ const SHELLS_OWN =
 export function splitWords(text: string): { words: string[]; needsShell: boolean } {
   const words: string[] = [];
   let word: string | undefined;
-  let needsShell = false;
+  let needsShell = text.includes("\n");
   for (const [, single, double, escaped, blank, other] of `${text} `.matchAll(PIECE)) {
     if (blank === undefined) {
       word = (word ?? "") + (single ?? double ?? escaped ?? other ?? "");
-      needsShell ||= other !== undefined && !PLAIN.test(other);
+      needsShell ||= other === undefined ? EXPANDS.test(double ?? "") : !PLAIN.test(other);
     } else if (word !== undefined) {
       words.push(word);
       word = undefined;
