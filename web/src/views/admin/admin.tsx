@@ -1,5 +1,69 @@
-import { Page } from "../../ui/layout";
+import "./admin.css";
+
+import type { ComponentType } from "preact";
+
+import { useCaller } from "../../api/caller";
+import { href } from "../../shell/location";
+import { Empty } from "../../ui/feedback";
+import { Card, Page, Tabs } from "../../ui/layout";
+import { Account } from "./account";
+import { ApprovalCount, Approvals } from "./approvals";
+import { Audit } from "./audit";
+import { Nodes } from "./nodes";
+import { Teams } from "./teams";
+import { Tokens } from "./tokens";
+import { Users } from "./users";
+import { Workspaces } from "./workspaces";
+
+const SECTIONS = {
+  account: ["Account", Account],
+  approvals: ["Approvals", Approvals],
+  teams: ["Teams", Teams],
+  users: ["Users", Users],
+  tokens: ["Tokens", Tokens],
+  workspaces: ["Workspaces", Workspaces],
+  nodes: ["Nodes", Nodes],
+  audit: ["Audit log", Audit],
+} satisfies Record<string, [string, ComponentType]>;
+
+type Name = keyof typeof SECTIONS;
+
+const FOR_ADMINS: Name[] = [
+  "approvals",
+  "teams",
+  "users",
+  "tokens",
+  "workspaces",
+  "nodes",
+  "audit",
+];
+const FOR_USERS: Name[] = ["account", "tokens", "approvals", "teams", "workspaces", "nodes"];
 
 export function AdminView({ tab }: { tab: string }) {
-  return <Page title="Admin">{tab}</Page>;
+  const { me } = useCaller();
+  const names: Name[] = me.admin ? [...FOR_ADMINS, "account"] : FOR_USERS;
+  const current = tab ? names.find((name) => name === tab) : names[0];
+  const Section = current && SECTIONS[current][1];
+  const tabs = names.map((name) => ({
+    label: (
+      <>
+        {SECTIONS[name][0]}
+        {name === "approvals" && <ApprovalCount />}
+      </>
+    ),
+    href: href(`/admin/${name}`),
+    isCurrent: name === current,
+  }));
+  return (
+    <Page title={me.admin ? "Admin" : "Settings"}>
+      <Tabs label="Topics" tabs={tabs} />
+      {Section ? (
+        <Section />
+      ) : (
+        <Card>
+          <Empty title={tab in SECTIONS ? "Only admins see this" : "There is no such page"} />
+        </Card>
+      )}
+    </Page>
+  );
 }

@@ -1,0 +1,100 @@
+import { once } from "node:events";
+import { type AddressInfo, createServer } from "node:net";
+
+import { expect, test } from "./support/fixtures";
+import { expectGoodManners } from "./support/manners";
+
+/** Another test's server could take the usual port while this one's is down. */
+async function freePort() {
+  const probe = createServer().listen(0, "127.0.0.1");
+  await once(probe, "listening");
+  const { port } = probe.address() as AddressInfo;
+  await once(probe.close(), "close");
+  return port;
+}
+
+test("a link signs one browser in, once, until it signs out", async ({ corq, page, context }) => {
+  const link = await corq.run("dashboard");
+  const { origin } = new URL(link);
+  const signIn = page.getByRole("heading", { name: "Sign in" });
+  const live = page.getByRole("banner").getByText("Live");
+
+  await page.goto(origin);
+  await expect(signIn).toBeVisible();
+  await expect(page.getByText("corq dashboard")).toBeVisible();
+
+  await page.goto(link);
+  await expect(live).toBeVisible();
+  expect(page.url()).toBe(`${origin}/ui/`);
+  expect(await context.cookies()).toMatchObject([{ httpOnly: true, sameSite: "Strict" }]);
+
+  // The session holds in another tab, where a used link does it no harm.
+  const tab = await context.newPage();
+  await tab.goto(link);
+  await expect(tab.getByText("You are signed in as before")).toBeVisible();
+  await tab.getByRole("button", { name: "Sign out" }).click();
+  await expect(signIn).toBeVisible();
+  await tab.close();
+  expect(await context.cookies()).toEqual([]);
+  expect(await corq.json("token", "ls")).toEqual([]);
+
+  await page.goto(link);
+  await expect(page.getByText("This link has been used already")).toBeVisible();
+  await expectGoodManners(page);
+});
+
+test("a page leaves when its token is revoked or its user disabled", async ({ corq, open, page }) => {
+  await open("/admin", await corq.user("ada"));
+  const [token] = await corq.json("token", "ls");
+  await corq.run("token", "revoke", token.id);
+  await expect(page.getByText("session has ended, or was revoked")).toBeVisible();
+
+  await open("/admin", await corq.user("bo"));
+  await corq.run("user", "set", "bo", "--disabled");
+  await expect(page.getByRole("heading", { name: "Sign in" })).toBeVisible();
+  await expect(page.getByText("The user bo is disabled")).toBeVisible();
+});
+
+test("a page says when the server is gone, and catches up", async ({ corq, open, page }) => {
+  await corq.run("dashboard", "--port", await freePort());
+  await corq.run("team", "set", "first");
+  await open("/admin/teams");
+  const outage = page.getByText("Disconnected.");
+  const team = (name: string) => page.getByRole("cell", { name, exact: true });
+  await expect(team("first")).toBeVisible();
+
+  const endings = {
+    stopped: () => corq.run("server", "stop"),
+    killed: async () => process.kill((await corq.json("server", "status")).pid, "SIGKILL"),
+  };
+  for (const [name, end] of Object.entries(endings)) {
+    await end();
+    await expect(outage).toBeVisible();
+    await expect(team("first")).toBeVisible();
+
+    await corq.run("team", "set", name);
+    await expect(team(name)).toBeVisible();
+    await expect(outage).toBeHidden();
+  }
+});
+
+test("addresses, the keyboard and the theme", async ({ open, page }) => {
+  await open("/no/such/view");
+  await expect(page.getByText("There is no such page")).toBeVisible();
+
+  await page.keyboard.press("Tab");
+  await expect(page.getByRole("link", { name: "Skip to the content" })).toBeFocused();
+  await page.getByRole("link", { name: "Admin" }).press("Enter");
+  await expect(page.getByRole("main")).toBeFocused();
+  await page.keyboard.press("Tab");
+  await page.keyboard.press("Tab");
+  await page.keyboard.press("Enter");
+  await expect(page).toHaveURL(/\/ui\/admin\/teams$/);
+
+  await page.getByRole("button", { name: "Use the dark theme" }).press("Enter");
+  await page.reload();
+  await expect(page.getByText("There are no teams")).toBeVisible();
+  await expect(page.locator("html")).toHaveAttribute("data-theme", "dark");
+  await page.goBack();
+  await expect(page.getByText("Nothing waits for approval")).toBeVisible();
+});
