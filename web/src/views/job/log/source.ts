@@ -1,0 +1,58 @@
+import { downloadUrl, getJson, type Query, request, withQuery } from "../../../api/request";
+import type { Api } from "../../../api/types";
+
+/** Beyond this, it is cheaper to ask for the size again than to receive all that was written. */
+const MOST_BYTES_WATCHED = 1 << 20;
+
+function sizeIn(response: Response): number {
+  return Number(response.headers.get("Corq-Size"));
+}
+
+/** The server's side of one replica's log in one attempt. */
+export class LogSource {
+  private readonly route: string;
+  private readonly which: Query;
+
+  constructor(job: number, attempt: number, replica: number) {
+    this.route = `/jobs/${job}/logs`;
+    this.which = { attempt, replica };
+  }
+
+  downloadUrl(): string {
+    return downloadUrl(this.route, { ...this.which, download: true });
+  }
+
+  async read(offset: number, length: number, signal: AbortSignal) {
+    const response = await this.get({ offset, length }, signal);
+    return { bytes: new Uint8Array(await response.arrayBuffer()), size: sizeIn(response) };
+  }
+
+  search(text: string, offset: number, backward: boolean, signal: AbortSignal) {
+    const query = { ...this.which, text, offset, backward };
+    return getJson<Api["LogSearch"]>(withQuery(`${this.route}/search`, query), signal);
+  }
+
+  /**
+   * Tells the size, and each new one. Returns true when the log has ended, and false in a flood.
+   * What is shown comes from `read` alone, so a broken stream can neither lose nor repeat a line.
+   */
+  async watch(onSize: (size: number) => void, signal: AbortSignal): Promise<boolean> {
+    const response = await this.get({ tail: 0, follow: true }, signal);
+    const sizeAtFirst = sizeIn(response);
+    const reader = response.body?.getReader();
+    for (let received = 0; received < MOST_BYTES_WATCHED;) {
+      onSize(sizeAtFirst + received);
+      const piece = await reader?.read();
+      if (!piece?.value) {
+        return true;
+      }
+      received += piece.value.length;
+    }
+    await reader?.cancel();
+    return false;
+  }
+
+  private get(query: Query, signal: AbortSignal): Promise<Response> {
+    return request("GET", withQuery(this.route, { ...this.which, ...query }), { signal });
+  }
+}
