@@ -28,7 +28,7 @@ test("a job's page says why it waits, acts on it, and tells how it ended", async
     gpus: 3,
     inputs: { data: "data.txt" },
     tasks: [
-      { name: "train", command: `corq report loss=0.125; ${working.wait}` },
+      { name: "train", command: `corq report --step 1 loss=0.125; ${working.wait}` },
       { name: "check", command: ["sh", "-c", 'echo "$0"; exit 3', HOSTILE] },
     ],
     post: ["true"],
@@ -75,6 +75,8 @@ test("a job's page says why it waits, acts on it, and tells how it ended", async
   await expect(card(page, "How it ended")).toContainText("exited with code 3");
   await expect(page.locator(".page-head").getByRole("button")).toHaveCount(0);
   await expect(page.getByLabel("The log's last lines")).toHaveCount(0);
+  await page.getByRole("link", { name: "Charts" }).first().click();
+  await expect(page.getByRole("figure", { name: "loss by step" })).toContainText("0.125");
   await page.getByRole("link", { name: "Logs" }).click();
   await expect(page.getByText("Only the job's owner, ada, and admins")).toBeVisible();
 });

@@ -9,6 +9,7 @@ import type { Series } from "../../ui/chart_options";
 import { Empty, Loaded } from "../../ui/feedback";
 import { Segmented } from "../../ui/fields";
 import { Card } from "../../ui/layout";
+import { ReportedCurves } from "../experiment/reported_curves";
 import { chosenAttempt, chosenReplica, RunChoice } from "./choice";
 import { type Gauge, GAUGES, seriesOf, withGaps } from "./gauges";
 import { NotStarted } from "./not_started";
@@ -120,6 +121,7 @@ function AttemptCharts({ job, attempt }: { job: Api["Job"]; attempt: Api["Attemp
       <Loaded answer={history}>
         {(known) => (known.points.length > 0 ? <Gauges job={job} history={known} /> : noSamples)}
       </Loaded>
+      <ReportedCurves id={job.id} attempt={attempt.number} />
     </>
   );
 }
