@@ -97,7 +97,10 @@ test("a service shows its endpoints, scales, and charts what is measured", async
 
   const endpoints = card(page, "Endpoints");
   await expect(endpoints).toContainText(`corq forward ${id} db`);
-  await expect(endpoints.getByRole("link")).toHaveAttribute("href", /^http:\/\/127\.0\.0\.1:\d+\/$/);
+  await expect(endpoints.getByRole("link")).toHaveAttribute(
+    "href",
+    /^http:\/\/127\.0\.0\.1:\d+\/$/,
+  );
   await button(page, "Scale").click();
   await save(page, "Replicas", "2");
   await card(page, "Replicas").getByRole("link", { name: "Log" }).nth(1).click();

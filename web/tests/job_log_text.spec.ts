@@ -53,7 +53,9 @@ test("colours last from row to row, and through a redraw", () => {
 
 test("matches are marked in any letter case and across colours", () => {
   const { spans } = paint(bytesOf("Ä.\x1b[32mbä.B äxb"));
-  const parts = withMatches(spans, "ä.b").map(({ text, isMatch }) => (isMatch ? `[${text}]` : text));
+  const parts = withMatches(spans, "ä.b").map(({ text, isMatch }) =>
+    isMatch ? `[${text}]` : text,
+  );
   expect(parts.join("")).toBe("[Ä.][b][ä.B] äxb");
 });
 
