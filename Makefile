@@ -53,6 +53,7 @@ test-web: $(WEB_TOOLS)
 	@cmake --preset release -DCORQ_TESTS=ON $(CMAKE_FLAGS) --log-level=WARNING >/dev/null
 	cmake --build build --target corq nvml_stand_in
 	cd web && npm test --silent
+	cd web && NODES=0 CONTROLLERS=0 ../scripts/in-testbed npm test --silent many_nodes
 
 test-sanitize:
 	$(call run_tests,sanitize,build/sanitize,$(SANITIZED_TESTS),-m sanitized)

@@ -23,7 +23,7 @@ Json show_holder(const GpuHolder& holder) {
   ObjectWriter writer;
   writer("job", job.id)("name", job.name)("user", job.user).or_null("team", job.team);
   writer("share", holder.share)("borrowed", job.is_borrowing)("idle_seconds", job.idle_for);
-  return writer.take();
+  return writer("since", job.since).take();
 }
 
 Json show_gpu(const MappedGpu& mapped) {
@@ -51,7 +51,7 @@ Json show_node(const MappedNode& mapped) {
   writer("name", node.name)("state", node.state)("drain", node.drain).or_null("fault", node.fault);
   writer("cpus", node.cpus)("cpus_reserved", node.cpus_reserved);
   writer.raw("cpu_percent", rounded(node.now[Gauge::cpu]));
-  writer("memory_total_bytes", node.memory_total)("memory_reserved_bytes", node.memory_reserved);
+  writer("memory_total_bytes", node.memory_offered)("memory_reserved_bytes", node.memory_reserved);
   writer.raw("memory_bytes", rounded(node.now[Gauge::memory]));
   return writer("job_count", mapped.jobs.size()).raw("gpus", std::move(gpus)).take();
 }

@@ -149,7 +149,7 @@ ClusterTotals totals_of(const std::vector<MappedNode>& nodes) {
   for (const MappedNode& mapped : nodes) {
     totals.cpus += mapped.node->cpus;
     totals.cpus_reserved += mapped.node->cpus_reserved;
-    totals.memory += mapped.node->memory_total;
+    totals.memory += mapped.node->memory_offered;
     totals.memory_reserved += mapped.node->memory_reserved;
     for (const GpuCondition condition : mapped.conditions) {
       ++totals.nodes_by_condition[condition];

@@ -195,7 +195,8 @@ std::vector<ActiveNode> nodes_of(const Backend& backend, const std::map<JobId, A
   const std::map<std::string, monitor::NodeReading> samples = backend.monitor.readings->nodes();
   std::vector<ActiveNode> nodes;
   for (const NodeUse& use : backend.controller.nodes()) {
-    nodes.push_back({in_brief(use, now), use.drain, use.node.fault, use.node.is_gone});
+    nodes.push_back(
+        {in_brief(use, now), use.node.memory, use.drain, use.node.fault, use.node.is_gone});
     TopNode& node = nodes.back();
     if (const auto sample = samples.find(node.name); sample != samples.end()) {
       add_sample(node, sample->second, stale_before(backend, now));

@@ -15,6 +15,7 @@ struct ActiveJob : TopJob {
 };
 
 struct ActiveNode : TopNode {
+  Bytes memory_offered;  ///< To jobs. The total is the machine's, once that has been sampled.
   std::optional<Drain> drain;
   std::string fault;
   bool is_gone = false;

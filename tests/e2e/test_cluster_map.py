@@ -10,7 +10,7 @@ from harness import until
 
 @pytest.fixture
 def driver(bare):
-    bare.configure("node: {name: lab1, cpus: 8}\nmonitor: {period: 0.1s}\n")
+    bare.configure("node: {name: lab1, cpus: 8, memory: 3G}\nmonitor: {period: 0.1s}\n")
     return Driver(bare, cards=6)
 
 
@@ -70,6 +70,7 @@ def test_each_gpu_has_its_holders_and_conditions(driver):
     counts = dict(total=6, free=1, held=3, busy=1, idle=2, borrowed=1, outside=1, faulty=1)
     assert totals["gpus"] == totals["gpus_by_type"]["h200"] == counts | {"drained": 0}
     assert (totals["jobs"]["running"], totals["jobs"]["queued"]) == (4, 1)
+    assert totals["memory_total_bytes"] == 3 << 30, "what is offered, not what the machine has"
     assert totals["gpus_by_team"] == {
         team["name"]: team["gpus"][0]["used"] + team["gpus"][0]["borrowed"]
         for team in corq.json("team", "ls")

@@ -7,7 +7,9 @@ test.skip(!IS_IN_BED, "it needs NODES=0 CONTROLLERS=0 testbed/kubernetes");
 test("the map grows to 1,000 nodes, and draws those in view", async ({ corq, open, page }) => {
   const kube = new Kube();
   const addNodes = (first: number, last: number) =>
-    Promise.all(Array.from({ length: last - first + 1 }, (_, n) => kube.addNode(`gpu${first + n}`)));
+    Promise.all(
+      Array.from({ length: last - first + 1 }, (_, n) => kube.addNode(`gpu${first + n}`)),
+    );
   kube.serve(corq);
   await open("/");
   await expect(page.getByText("No node has joined yet")).toBeVisible();
@@ -21,7 +23,7 @@ test("the map grows to 1,000 nodes, and draws those in view", async ({ corq, ope
   const flags = ["--name", HOSTILE, "--gpus", "h100:2", "--image", "corq.test/busybox:1"];
   const job = await corq.submit(...flags, "--", "true");
   const held = map.getByRole("link", { name: HOSTILE });
-  const tooltip = page.locator(".map-tip");
+  const tooltip = page.getByRole("tooltip");
   await expect(held).toHaveCount(2);
   await held.first().hover();
   await expect(tooltip).toContainText(HOSTILE);

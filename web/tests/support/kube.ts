@@ -13,11 +13,18 @@ export const IS_IN_BED = existsSync(`${BED}/apiserver.log`);
 export class Kube {
   private readonly token = readFileSync(`${BED}/pki/tokens.csv`, "utf8").split(",")[0];
   private readonly ca = readFileSync(`${BED}/pki/api.crt`);
-  private readonly agent = new https.Agent({ ca: this.ca, keepAlive: true, maxSockets: CONNECTIONS });
+  private readonly agent = new https.Agent({
+    ca: this.ca,
+    keepAlive: true,
+    maxSockets: CONNECTIONS,
+  });
 
   /** Before the server starts. Nothing binds its pods, so its jobs stay `starting`. */
   serve(corq: Corq) {
-    const cluster = { server: API_SERVER, "certificate-authority-data": this.ca.toString("base64") };
+    const cluster = {
+      server: API_SERVER,
+      "certificate-authority-data": this.ca.toString("base64"),
+    };
     const access = {
       "current-context": "bed",
       clusters: [{ name: "bed", cluster }],

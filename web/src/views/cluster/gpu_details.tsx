@@ -1,29 +1,48 @@
 import { useCaller } from "../../api/caller";
 import { href } from "../../shell/location";
-import { Badge, TeamName } from "../../ui/badges";
+import { Badge, Swatch } from "../../ui/badges";
 import { duration, percent, sentence, size, text } from "../../ui/format";
+import { Elapsed } from "../../ui/time";
 import { GpuCell, markOf } from "./cell";
 import { Gauge } from "./gauge";
-import { CONDITION_NAMES, type Gpu, type Holder, holderColor, sizeOutOf } from "./gpus";
+import { CONDITION_NAMES, type Gpu, gpuColor, type Holder, holderColor, sizeOutOf } from "./gpus";
 
 const MOST_HOLDERS = 4;
 
-function HolderLines({ holder, isAlone }: { holder: Holder; isAlone: boolean }) {
+function JobLink({ holder }: { holder: Holder }) {
   const name = text(holder.name);
   return (
-    <div class={isAlone ? "holder alone" : "holder"}>
-      <a class="clip" href={href(`/jobs/${holder.job}`)} title={name}>
-        {name}
-      </a>
+    <a class="clip" href={href(`/jobs/${holder.job}`)} title={name}>
+      {name}
+    </a>
+  );
+}
+
+function SoleHolder({ holder }: { holder: Holder }) {
+  const { user, team, share } = holder;
+  return (
+    <div class="holder alone">
+      <JobLink holder={holder} />
       <span class="clip muted small">
-        {holder.share < 1 && `${percent(100 * holder.share)} · `}
-        {holder.user}
-        {isAlone && holder.team && (
-          <>
-            {" · "}
-            <TeamName name={holder.team} />
-          </>
-        )}
+        {[user, team, share < 1 && `${percent(100 * share)} share`].filter(Boolean).join(" · ")}
+      </span>
+      <span class="muted small nowrap">
+        <Elapsed from={holder.since} />
+      </span>
+    </div>
+  );
+}
+
+function Sharer({ gpu, holder }: { gpu: Gpu; holder: Holder }) {
+  const { teams } = useCaller();
+  return (
+    <div class="holder">
+      <span class="clip">
+        <Swatch color={holderColor(teams, gpu, holder)} />
+        <JobLink holder={holder} />
+      </span>
+      <span class="clip muted small">
+        {percent(100 * holder.share)} · {holder.user}
       </span>
     </div>
   );
@@ -52,9 +71,15 @@ function Holders({ gpu }: { gpu: Gpu }) {
       {holders.length === 0 && (
         <span class="vacancy">{CONDITION_NAMES[markOf(gpu) ?? conditions[0] ?? "free"]}</span>
       )}
-      {holders.slice(0, MOST_HOLDERS).map((holder) => (
-        <HolderLines key={holder.job} holder={holder} isAlone={holders.length === 1} />
-      ))}
+      {holders
+        .slice(0, MOST_HOLDERS)
+        .map((holder) =>
+          holders.length === 1 ? (
+            <SoleHolder key={holder.job} holder={holder} />
+          ) : (
+            <Sharer key={holder.job} gpu={gpu} holder={holder} />
+          ),
+        )}
       {more > 0 && <span class="muted small">and {more} more</span>}
       {note && <span class="muted small wrap">{sentence(note)}</span>}
     </div>
@@ -65,10 +90,9 @@ function Holders({ gpu }: { gpu: Gpu }) {
 export function GpuDetails({ gpu }: { gpu: Gpu }) {
   const { teams } = useCaller();
   const { utilization_percent: load, memory_bytes: memory, memory_total_bytes: capacity } = gpu;
-  const color = gpu.holders[0] && holderColor(teams, gpu, gpu.holders[0]);
-  const facts = [
-    gpu.type,
-    memory === null && capacity !== null && size(capacity),
+  const color = gpuColor(teams, gpu);
+  const facts = [gpu.type, memory === null && capacity !== null && size(capacity)];
+  const strain = [
     gpu.temperature_celsius != null && `${gpu.temperature_celsius} °C`,
     gpu.power_watts != null && `${gpu.power_watts} W`,
   ];
@@ -77,7 +101,7 @@ export function GpuDetails({ gpu }: { gpu: Gpu }) {
       <div class="gpu-head">
         <GpuCell gpu={gpu} />
         <strong>GPU {gpu.index}</strong>
-        <span class="muted grow nowrap">{facts.filter(Boolean).join(" · ")}</span>
+        <span class="muted grow clip">{facts.filter(Boolean).join(" · ")}</span>
         <Badges gpu={gpu} />
       </div>
       <Holders gpu={gpu} />
@@ -93,6 +117,7 @@ export function GpuDetails({ gpu }: { gpu: Gpu }) {
               color={color}
             />
           )}
+          {strain.some(Boolean) && <span class="strain">{strain.filter(Boolean).join(" · ")}</span>}
         </div>
       )}
     </>
@@ -110,7 +135,7 @@ export function GpuCards({ gpus }: { gpus: Gpu[] }) {
           aria-label={`GPU ${gpu.index}`}
           data-mark={markOf(gpu)}
           hidden={!gpu.matches}
-          style={{ "--color": gpu.holders[0] && holderColor(teams, gpu, gpu.holders[0]) }}
+          style={{ "--color": gpuColor(teams, gpu) }}
         >
           <GpuDetails gpu={gpu} />
         </li>

@@ -32,6 +32,12 @@ export function holderColor(teams: Api["Team"][], gpu: Gpu, holder: Holder): str
   return coloring() === "load" ? loadColor(gpu.utilization_percent) : teamColor(teams, holder.team);
 }
 
+/** A GPU that teams share has no one colour. */
+export function gpuColor(teams: Api["Team"][], gpu: Gpu): string {
+  const [color, other] = new Set(gpu.holders.map((holder) => holderColor(teams, gpu, holder)));
+  return color !== undefined && other === undefined ? color : "var(--series-9)";
+}
+
 /** What a screen reader is told of a GPU, or of one job's part of it. */
 export function describe(node: string, gpu: Gpu, holder?: Holder): string {
   return [

@@ -36,16 +36,19 @@ function GpuTiles({ totals: { gpus, gpu_percent: load } }: { totals: Api["Cluste
         whole={gpus.total}
         note={`${number(gpus.free)} free`}
       />
-      <Tile label="Mean GPU load" value={percent(load)}>
-        <Meter
-          label={percent(load)}
-          total={100}
-          parts={[{ value: load ?? 0, color: "var(--series-1)" }]}
+      {load === null ? (
+        <ShareTile
+          label="GPUs borrowed"
+          part={gpus.borrowed}
+          whole={gpus.total}
+          note="by preemptible jobs"
         />
-        {load === null
-          ? "not measured"
-          : `${number(gpus.busy)} busy, ${number(gpus.idle)} idle but held`}
-      </Tile>
+      ) : (
+        <Tile label="Mean GPU load" value={percent(load)}>
+          <Meter label={percent(load)} total={100} parts={[{ value: load }]} />
+          {number(gpus.busy)} busy, {number(gpus.idle)} idle but held
+        </Tile>
+      )}
     </>
   );
 }
@@ -55,25 +58,27 @@ export function Headlines({ totals }: { totals: Api["ClusterTotals"] }) {
   const hasGpus = totals.gpus.total > 0;
   const inQueue = (state: string, words: string) => <a href={href("/jobs", { state })}>{words}</a>;
   return (
-    <Tiles>
-      {hasGpus && <GpuTiles totals={totals} />}
-      <ShareTile
-        label="CPUs reserved"
-        part={totals.cpus_reserved}
-        whole={totals.cpus}
-        note={hasGpus && `and ${percent((100 * memory) / (allMemory || 1))} of memory`}
-      />
-      {!hasGpus && (
-        <ShareTile label="Memory reserved" part={memory} whole={allMemory} format={size} />
-      )}
-      <Tile label="Running" value={inQueue("running", counted(jobs.running, "job"))}>
-        {number(jobs.starting)} starting, {number(jobs.stopping)} stopping
-      </Tile>
-      <Tile label="Waiting" value={inQueue("queued", counted(jobs.queued, "job"))}>
-        {jobs.unapproved > 0
-          ? inQueue("unapproved", `${number(jobs.unapproved)} more to approve`)
-          : `${number(jobs.paused)} paused`}
-      </Tile>
-    </Tiles>
+    <div class="cluster-tiles">
+      <Tiles>
+        {hasGpus && <GpuTiles totals={totals} />}
+        <ShareTile
+          label="CPUs reserved"
+          part={totals.cpus_reserved}
+          whole={totals.cpus}
+          note={hasGpus && `and ${percent((100 * memory) / (allMemory || 1))} of memory`}
+        />
+        {!hasGpus && (
+          <ShareTile label="Memory reserved" part={memory} whole={allMemory} format={size} />
+        )}
+        <Tile label="Running" value={inQueue("running", counted(jobs.running, "job"))}>
+          {number(jobs.starting)} starting, {number(jobs.stopping)} stopping
+        </Tile>
+        <Tile label="Waiting" value={inQueue("queued", counted(jobs.queued, "job"))}>
+          {jobs.unapproved > 0
+            ? inQueue("unapproved", `${number(jobs.unapproved)} more to approve`)
+            : `${number(jobs.paused)} paused`}
+        </Tile>
+      </Tiles>
+    </div>
   );
 }

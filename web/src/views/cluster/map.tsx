@@ -48,11 +48,13 @@ function Controls({ totals, total }: { totals: Api["ClusterTotals"]; total: numb
           </button>
         </>
       )}
-      <SearchBox
-        label="Node, job or user"
-        value={filters.search}
-        onChange={(search) => setQuery({ search })}
-      />
+      <div class="map-search">
+        <SearchBox
+          label="Node, job or user"
+          value={filters.search}
+          onChange={(search) => setQuery({ search })}
+        />
+      </div>
       {types.length > 1 && (
         <Select
           label="GPU type"

@@ -36,7 +36,7 @@ export function NodeFacts({ node }: { node: Api["Node"] }) {
   const hasGpus = node.gpus.length > 0;
   const labels = Object.entries(node.labels).map(([key, value]) => `${key}=${value}`);
   return (
-    <div class="columns">
+    <>
       <Card title="Facts">
         <Facts>
           <Fact label="Isolation">{node.isolation}</Fact>
@@ -62,6 +62,6 @@ export function NodeFacts({ node }: { node: Api["Node"] }) {
           />
         </Card>
       )}
-    </div>
+    </>
   );
 }

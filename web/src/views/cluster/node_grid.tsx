@@ -1,6 +1,7 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 
 import type { Api } from "../../api/types";
+import { number } from "../../ui/format";
 import { useWidth } from "../../ui/use_width";
 import { clamped, type Cursor, cursorOn, type Extent, idOf, moved } from "./cursor";
 import { NodeTile } from "./node_tile";
@@ -18,7 +19,7 @@ export const FIRST_NODES: NodeRange = { offset: 0, limit: RUN };
 
 /** In pixels, each with the gap that follows a tile. */
 const REGULAR = { leastWidth: 260, rowHeight: 124, mostRows: RUN };
-const COMPACT = { leastWidth: 148, rowHeight: 48, mostRows: 11 };
+const COMPACT = { leastWidth: 152, rowHeight: 46, mostRows: 10 };
 
 interface NodeGridProps {
   cluster: Api["Cluster"];
@@ -40,7 +41,8 @@ export function NodeGrid({ cluster, total, onRange }: NodeGridProps) {
   const columns = Math.max(Math.floor(useWidth(grid) / leastWidth), 1);
   const rows = Math.ceil(total / columns);
   const rowsInView = Math.min(rows, mostRows);
-  const firstRow = Math.max(Math.min(topRow, rows - rowsInView) - 1, 0);
+  const topInView = Math.min(topRow, rows - rowsInView);
+  const firstRow = Math.max(topInView - 1, 0);
   const first = firstRow * columns;
   const end = Math.min(first + (rowsInView + 3) * columns, total);
 
@@ -113,6 +115,13 @@ export function NodeGrid({ cluster, total, onRange }: NodeGridProps) {
           {tiles}
         </div>
       </div>
+      {rows > rowsInView && (
+        <p class="map-foot muted small">
+          Nodes {number(topInView * columns + 1)}–
+          {number(Math.min((topInView + rowsInView) * columns, total))} of {number(total)}. Scroll
+          for more.
+        </p>
+      )}
       {pointedNode && <Tooltip node={pointedNode} at={pointed} />}
     </div>
   );

@@ -42,7 +42,12 @@ const PANELS: Panel[] = [
     format: (celsius) => `${number(celsius)} °C`,
     atLeast: 100,
   },
-  { title: "CPU", lines: [["cpu_percent", "100% a core"]], format: percent, atLeast: 100 },
+  {
+    title: "CPU",
+    lines: [["cpu_percent", "Cores in use"]],
+    format: (load) => number(load / 100),
+    atLeast: 100,
+  },
   { title: "Memory", lines: [["memory_bytes", "Used"]], ...BYTES },
   {
     title: "Disk",

@@ -2,7 +2,7 @@ import type { Api } from "../../api/types";
 import { Badge } from "../../ui/badges";
 import { Notice } from "../../ui/feedback";
 import { number, sentence } from "../../ui/format";
-import { When } from "../../ui/time";
+import { now, When } from "../../ui/time";
 import { Gauge } from "./gauge";
 import { sizeOutOf } from "./gpus";
 
@@ -29,13 +29,13 @@ export function NodeBadge({ node }: Props) {
   );
 }
 
-export function NodeNotices({ node: { fault, drain, state } }: Props) {
+export function NodeNotices({ node: { fault, drain } }: Props) {
   return (
     <>
       {fault && <Notice tone="bad">No job can start here. {sentence(fault)}</Notice>}
       {drain && (
         <Notice tone="warn">
-          {state === "ready" ? "To be drained" : "Drained"} <When at={drain.at} />
+          {Date.parse(drain.at) > now() ? "To be drained" : "Drained"} <When at={drain.at} />
           {drain.reason && `: ${drain.reason}`}
         </Notice>
       )}
