@@ -10,6 +10,9 @@ import { Tooltip } from "./tooltip";
 /** Nodes are fetched in runs of this many, so that a little scrolling asks for nothing. */
 const RUN = 48;
 
+/** Nodes that only fly past are not fetched. */
+const SCROLL_PAUSE_MS = 80;
+
 export interface NodeRange {
   offset: number;
   limit: number;
@@ -48,7 +51,10 @@ export function NodeGrid({ cluster, total, onRange }: NodeGridProps) {
 
   const offset = RUN * Math.floor(first / RUN);
   const limit = RUN * Math.ceil(end / RUN) - offset;
-  useEffect(() => onRange({ offset, limit }), [offset, limit, onRange]);
+  useEffect(() => {
+    const pause = setTimeout(() => onRange({ offset, limit }), SCROLL_PAUSE_MS);
+    return () => clearTimeout(pause);
+  }, [offset, limit, onRange]);
 
   const nodeAt = (index: number) => cluster.nodes[index - cluster.offset];
   const extent: Extent = { nodes: total, columns, rowsInView, nodeAt };

@@ -17,7 +17,9 @@ function WaitingJob({ job }: { job: Api["ListedJob"] }) {
     <li>
       <span class="clip">
         <a href={href(`/jobs/${job.id}`)}>{text(job.name) || commandText(job.command)}</a>{" "}
-        <span class="muted small">{job.user}</span>
+        <span class="muted small">
+          job {job.id} · {job.user}
+        </span>
       </span>
       <Badge tone={STATE_TONES[job.state]}>{spaced(job.reason ?? job.state)}</Badge>
       <span class="clip muted small" title={why}>
