@@ -9,7 +9,16 @@ import { commandText, sentence, spaced, text } from "../../ui/format";
 import { Card } from "../../ui/layout";
 import { When } from "../../ui/time";
 
-const WAITING = { state: "unapproved,queued" };
+const OLDEST = withQuery("/jobs", { state: "unapproved,queued", limit: 30 });
+const MOST_SHOWN = 3;
+
+/** An experiment's first job stands for the others, which would say the same. */
+function fewOf(jobs: Api["ListedJob"][]): Api["ListedJob"][] {
+  const firstOf = (experiment: string) => jobs.find((job) => job.experiment === experiment);
+  return jobs
+    .filter((job) => !job.experiment || firstOf(job.experiment) === job)
+    .slice(0, MOST_SHOWN);
+}
 
 function WaitingJob({ job }: { job: Api["ListedJob"] }) {
   const why = sentence(text(job.message));
@@ -37,8 +46,7 @@ function WaitingJob({ job }: { job: Api["ListedJob"] }) {
 }
 
 export function Waiting() {
-  const path = withQuery("/jobs", { ...WAITING, limit: 4 });
-  const answer = useApi<Api["ListedJob"][]>(path, { periodMs: 2_000 });
+  const answer = useApi<Api["ListedJob"][]>(OLDEST, { periodMs: 2_000 });
   const toQueue = (
     <a class="small" href={href("/jobs")}>
       Open the queue
@@ -56,7 +64,7 @@ export function Waiting() {
             </Empty>
           ) : (
             <ul class="waiting">
-              {jobs.map((job) => (
+              {fewOf(jobs).map((job) => (
                 <WaitingJob key={job.id} job={job} />
               ))}
             </ul>
