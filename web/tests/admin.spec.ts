@@ -117,7 +117,12 @@ test("an admin approves, and manages users, tokens and nodes", async ({ corq, op
   await check("Admin");
   await confirm();
   expect(await ada.json("user", "ls")).toContainEqual(
-    expect.objectContaining({ email: "ada@example.org", max_time: 43_200, team: "lab", admin: true }),
+    expect.objectContaining({
+      email: "ada@example.org",
+      max_time: 43_200,
+      team: "lab",
+      admin: true,
+    }),
   );
 
   await tab("Tokens").press("Enter");
@@ -159,7 +164,11 @@ test("others see and change only what the command line lets them", async ({ corq
   await open("/admin/audit", ada);
   await expect(page.getByRole("heading", { name: "Settings" })).toBeVisible();
   await expect(page.getByText("Only admins see this")).toBeVisible();
-  for (const [name, shown] of Object.entries({ Teams: "lab", Workspaces: "/usr", Nodes: "ready" })) {
+  for (const [name, shown] of Object.entries({
+    Teams: "lab",
+    Workspaces: "/usr",
+    Nodes: "ready",
+  })) {
     await tab(name).press("Enter");
     await expect(row(shown)).toBeVisible();
     await expect(page.getByRole("button", { name: /^(New|Edit|Remove|Drain) / })).toHaveCount(0);

@@ -43,7 +43,11 @@ test("a link signs one browser in, once, until it signs out", async ({ corq, pag
   await expectGoodManners(page);
 });
 
-test("a page leaves when its token is revoked or its user disabled", async ({ corq, open, page }) => {
+test("a page leaves when its token is revoked or its user disabled", async ({
+  corq,
+  open,
+  page,
+}) => {
   await open("/admin", await corq.user("ada"));
   const [token] = await corq.json("token", "ls");
   await corq.run("token", "revoke", token.id);

@@ -99,7 +99,7 @@ function WaitingExperiments() {
   return rows.length === 0 ? null : (
     <Card
       title="Experiments"
-      actions={<span class="muted small">Decide for all of one's jobs</span>}
+      actions={<span class="muted small">A decision holds for all its jobs</span>}
       flush
     >
       <Table

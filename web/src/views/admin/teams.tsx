@@ -100,6 +100,8 @@ export function Teams() {
   const { me } = useCaller();
   // The caller's copy is renewed too seldom to edit from.
   const answer = useApi<Team[]>("/teams");
+  // On a phone an admin needs the room for the buttons, and has the details under Edit.
+  const detail = me.admin ? "prose wide-only" : "prose";
   const toolbar = (
     <>
       <Search label="Find a team or a member" />
@@ -130,8 +132,8 @@ export function Teams() {
                   class: "admin-whole",
                   cell: (team) => <Quotas team={team} />,
                 },
-                { title: "Members", class: "prose", cell: peopleOf },
-                { title: "Rules", class: "prose", cell: (team) => <Rules team={team} /> },
+                { title: "Members", class: detail, cell: peopleOf },
+                { title: "Rules", class: detail, cell: (team) => <Rules team={team} /> },
                 me.admin && {
                   title: "Actions",
                   class: "buttons",
