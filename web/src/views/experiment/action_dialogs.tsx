@@ -126,7 +126,7 @@ export function RulesDialog({ experiment, onClose }: Props) {
         <TextField
           label="Deadline"
           placeholder="none"
-          hint="8h from now, or 09:00 on the server's clock"
+          hint="Such as 8h, or 09:00 in the server's zone"
           {...bind("deadline")}
         />
         <TextField

@@ -51,14 +51,13 @@ function StageBox({ id, box: { stage, left, top, height, unseen }, onPoint }: Bo
       onFocus={() => onPoint(name)}
       onBlur={() => onPoint()}
     >
-      <span class="stage-title">
-        <strong class="clip">{name}</strong>
+      <strong class="clip">{name}</strong>
+      <span class="stage-state">
         {stage.needless === jobs ? <Badge>skipped</Badge> : <StateBadge state={stage.state} />}
+        <span class="muted">{jobs === 1 ? `#${stage.first_job}` : counted(jobs, "job")}</span>
       </span>
-      <CountsBar of={stage} />
-      <span class="clip muted">
-        {jobs === 1 ? `Job ${stage.first_job}` : describeCounts(stage)}
-      </span>
+      {jobs > 1 && <CountsBar of={stage} />}
+      {jobs > 1 && <span class="clip muted">{describeCounts(stage)}</span>}
       {tests && <span class="clip stage-test">if {tests}</span>}
       {unseen > 0 && <span class="clip muted">after {counted(unseen, "stage")} not shown</span>}
     </a>

@@ -2,14 +2,15 @@ import type { Api } from "../../api/types";
 
 type Stage = Api["Stage"];
 
-export const BOX_WIDTH = 216;
-const BOX_HEIGHT = 72;
+export const BOX_WIDTH = 188;
+const BOX_HEIGHT = 62;
 const LINE_HEIGHT = 20;
-const LAYER_GAP = 56;
+const COUNTS_HEIGHT = 32;
+const LAYER_GAP = 48;
 const BOX_GAP = 14;
 
 /** Edges meet a box at its title, however tall it is. */
-const PORT = 20;
+const PORT = 18;
 
 /** A stage's box, or the lane on which a stage's edges pass a layer. */
 interface Slot {
@@ -72,7 +73,8 @@ export function layOut(stages: Stage[]): Layout {
   const routes = stages.flatMap((stage) => {
     const column = layers.indexOf(stage.layer);
     const notes = Number(stage.when.length > 0) + Number(unseenOf(stage) > 0);
-    const box: Slot = { stage, before: [], column, height: BOX_HEIGHT + notes * LINE_HEIGHT, y: 0 };
+    const height = BOX_HEIGHT + notes * LINE_HEIGHT + (stage.jobs > 1 ? COUNTS_HEIGHT : 0);
+    const box: Slot = { stage, before: [], column, height, y: 0 };
     columns[column]?.push(box);
     trails.set(stage.name, [box]);
     return stage.after.flatMap((edge) => {

@@ -30,7 +30,7 @@ export function Plot({ experiment, names, filter }: Props) {
   const { params, results } = names;
   const axes = axesOf(names);
   const x = queryValue("x") || (params[0] ? `param.${params[0]}` : "id");
-  const y = queryValue("y") || (results[0] ? `result.${results[0]}` : "time");
+  const y = queryValue("y") || `result.${results[0]}`;
   const labelOf = (axis: string) => axes.find(({ value }) => value === axis)?.label ?? axis;
   const answer = useApi<Api["TrialPoint"][]>(
     withQuery(`/experiments/${experiment.id}/points`, { ...filter, x, y }),

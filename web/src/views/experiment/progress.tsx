@@ -21,9 +21,9 @@ function Troubles({ experiment }: Props) {
   const message = state === "failed" && reason === null ? "" : text(experiment.message);
   return (
     <>
-      {message && <Notice tone="neutral">{message}</Notice>}
+      {message && <Notice>{message}</Notice>}
       {paused && finished_at === null && reason === null && (
-        <Notice tone="neutral">It is paused, so no further job starts.</Notice>
+        <Notice>It is paused, so no further job starts.</Notice>
       )}
       {deadline_trouble && (
         <Notice tone="warn">It cannot meet its deadline: {deadline_trouble}</Notice>
@@ -59,7 +59,7 @@ function Figures({ experiment }: Props) {
         label="Jobs finished"
         value={`${number(countOf(experiment, FINISHED_STATES))} of ${number(experiment.jobs)}`}
       >
-        {mean !== null && `${mean < 1 ? "Under 1s" : duration(mean)} each, on average`}
+        {mean !== null && `${mean < 1 ? "Under 1s" : duration(mean)} each`}
       </Tile>
       {finished_at === null && <Workers experiment={experiment} />}
       {finished_at === null ? (

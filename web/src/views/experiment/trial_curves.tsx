@@ -6,17 +6,19 @@ import { Chart } from "../../ui/chart";
 import { CommandLine } from "../../ui/command_line";
 import { Empty, Loaded } from "../../ui/feedback";
 import { Select } from "../../ui/fields";
-import { text } from "../../ui/format";
+import { shellWord, text } from "../../ui/format";
 import { Card } from "../../ui/layout";
+import { drawnCurves, tickedJobs } from "./drawn";
 import { LogSwitch } from "./reported_curves";
-import { tickedJobs } from "./ticked";
-import { drawable, shortened, valueIn, valueText } from "./values";
+import { drawable, shortened, valueText } from "./values";
 
-const UNTICKED_CURVES = 6;
+/** A longer label would crowd the legend, and the table has the same colours. */
+const LONGEST_LABEL = 26;
 
 function labelOf({ job, stage, params }: Api["TrialCurve"]): string {
   const settings = Object.entries(params).map(([name, value]) => `${name}=${text(value)}`);
-  return shortened([`#${job}`, stage, ...settings].filter(Boolean).join(" "), 36);
+  const label = [`#${job}`, stage, ...settings].filter(Boolean).join(" ");
+  return label.length > LONGEST_LABEL ? `#${job}` : label;
 }
 
 function Lines({ name, curves }: { name: string; curves: Api["TrialCurve"][] }) {
@@ -48,32 +50,24 @@ interface Props {
   page: Api["Trials"];
 }
 
-/** One value's curves, for the ticked jobs or else for the first of the table that have it. */
-export function TrialCurves({ experiment, page: { results, trials } }: Props) {
-  const name = queryValue("curve") || (results[0] ?? "");
-  const ticked = tickedJobs();
-  const first = trials
-    .filter((trial) => valueIn(trial.results, name) !== undefined)
-    .slice(0, UNTICKED_CURVES)
-    // By id, so that a job keeps its colour when it overtakes another.
-    .map(({ id }) => id)
-    .sort((a, b) => a - b);
-  const jobs = (ticked.length > 0 ? ticked : first).join();
-  const answer = useApi<Api["TrialCurve"][]>(
-    name && jobs
-      ? withQuery(`/experiments/${experiment.id}/curves`, { name, jobs, points: 400 })
-      : null,
-    { periodMs: 1000 },
-  );
+export function TrialCurves({ experiment, page }: Props) {
+  const { name, jobs } = drawnCurves(page);
+  const hasTicks = tickedJobs().length > 0;
+  const path = withQuery(`/experiments/${experiment.id}/curves`, {
+    name,
+    jobs: jobs.join(),
+    points: 400,
+  });
+  const answer = useApi<Api["TrialCurve"][]>(jobs.length > 0 ? path : null, { periodMs: 1000 });
   const nothing = (
     <Empty title="No curves yet">
       <p>A job draws one by reporting a number as it goes:</p>
-      <CommandLine command={`corq report ${results[0] ?? "loss"}=0.31 --step 200`} />
+      <CommandLine command={`corq report ${shellWord(name)}=0.31 --step 200`} />
     </Empty>
   );
-  const controls = results.length > 0 && (
+  const controls = (
     <>
-      {ticked.length > 0 && (
+      {hasTicks && (
         <button class="button quiet" onClick={() => setQuery({ ticked: null })}>
           Untick all
         </button>
@@ -83,25 +77,15 @@ export function TrialCurves({ experiment, page: { results, trials } }: Props) {
         label="Value of the curves"
         value={name}
         onChange={(curve) => setQuery({ curve })}
-        choices={results.map((value) => ({ value, label: shortened(value, 24) }))}
+        choices={page.results.map((value) => ({ value, label: shortened(value, 24) }))}
       />
     </>
   );
+  const draw = (curves: Api["TrialCurve"][]) =>
+    curves.some(({ steps }) => steps.length > 0) ? <Lines name={name} curves={curves} /> : nothing;
   return (
-    <Card title={ticked.length > 0 ? "Ticked curves" : "Top curves"} actions={controls}>
-      {name && jobs ? (
-        <Loaded answer={answer}>
-          {(curves) =>
-            curves.some(({ steps }) => steps.length > 0) ? (
-              <Lines name={name} curves={curves} />
-            ) : (
-              nothing
-            )
-          }
-        </Loaded>
-      ) : (
-        nothing
-      )}
+    <Card title={hasTicks ? "Ticked curves" : "Top curves"} actions={controls}>
+      {jobs.length > 0 ? <Loaded answer={answer}>{draw}</Loaded> : nothing}
     </Card>
   );
 }

@@ -1,10 +1,11 @@
 import type { Api } from "../../api/types";
 import { href, setQuery } from "../../shell/location";
-import { Badge, StateBadge } from "../../ui/badges";
+import { Badge, StateBadge, Swatch } from "../../ui/badges";
+import { seriesColor } from "../../ui/colors";
 import { number, spaced } from "../../ui/format";
 import { type Column, Table } from "../../ui/table";
 import { Elapsed } from "../../ui/time";
-import { MOST_TICKED, tick, tickedJobs } from "./ticked";
+import { drawnCurves, MOST_TICKED, tick, tickedJobs } from "./drawn";
 import { valueIn, valueText } from "./values";
 
 type Trial = Api["Trial"];
@@ -15,19 +16,22 @@ interface Props {
   sort: string;
 }
 
-function tickColumn(ticked: number[]): Column<Trial> {
+function tickColumn(ticked: number[], drawn: number[]): Column<Trial> {
   return {
     title: "Curve",
     head: <span class="visually-hidden">Curve</span>,
     class: "tick",
     cell: ({ id }) => (
-      <input
-        type="checkbox"
-        aria-label={`Draw the curve of job ${id}`}
-        checked={ticked.includes(id)}
-        disabled={ticked.length >= MOST_TICKED && !ticked.includes(id)}
-        onChange={(event) => tick(id, event.currentTarget.checked)}
-      />
+      <>
+        <input
+          type="checkbox"
+          aria-label={`Draw the curve of job ${id}`}
+          checked={ticked.includes(id)}
+          disabled={ticked.length >= MOST_TICKED && !ticked.includes(id)}
+          onChange={(event) => tick(id, event.currentTarget.checked)}
+        />
+        {drawn.includes(id) && <Swatch color={seriesColor(drawn.indexOf(id))} />}
+      </>
     ),
   };
 }
@@ -38,7 +42,7 @@ function valueColumn(kind: "param" | "result", name: string, trials: Trial[]): C
   return {
     title: name,
     sortKey: `${kind}.${name}`,
-    class: hasWords ? kind : `${kind} number`,
+    class: kind === "param" || hasWords ? undefined : "result number",
     cell: (trial) => {
       const words = valueText(valueOf(trial));
       return <span title={words}>{words}</span>;
@@ -61,7 +65,7 @@ export function TrialTable({ experiment: { kind, best }, page, sort }: Props) {
   const { params, results, trials } = page;
   const ticked = tickedJobs();
   const columns: (Column<Trial> | false)[] = [
-    results.length > 0 && tickColumn(ticked),
+    results.length > 0 && tickColumn(ticked, drawnCurves(page).jobs),
     {
       title: "Job",
       sortKey: "id",
@@ -75,7 +79,7 @@ export function TrialTable({ experiment: { kind, best }, page, sort }: Props) {
     kind === "pipeline" && { title: "Stage", cell: ({ stage }) => stage },
     kind === "list" && { title: "Name", cell: ({ name }) => name },
     trials.some(({ index }) => index > 0) &&
-      params.length === 0 && { title: "Index", class: "number", cell: ({ index }) => index },
+      params.length === 0 && { title: "Index", cell: ({ index }) => index },
     { title: "State", sortKey: "state", cell: (trial) => <Outcome trial={trial} /> },
     ...params.map((name) => valueColumn("param", name, trials)),
     ...results.map((name) => valueColumn("result", name, trials)),

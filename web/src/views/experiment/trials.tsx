@@ -61,7 +61,12 @@ export function Trials({ experiment }: { experiment: Api["Experiment"] }) {
   );
   return (
     <>
-      {data && (
+      {data?.results.length === 0 && (
+        <p class="muted">
+          Curves and a plot appear here once a job runs, say, <code>corq report loss=0.31</code>.
+        </p>
+      )}
+      {data && data.results.length > 0 && (
         <div class="columns">
           <TrialCurves experiment={experiment} page={data} />
           {jobs > 1 && (kind !== "pipeline" || data.params.length > 0) && (
