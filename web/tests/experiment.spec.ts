@@ -99,7 +99,17 @@ test("the owner steers an experiment, and others only see it", async ({ corq, op
 });
 
 test("a pipeline is a graph that leads to its jobs", async ({ corq, open, page }) => {
-  await corq.run("team", "set", "vision", "--approve-above", "a100=1", "--member", "ada");
+  await corq.run(
+    "team",
+    "set",
+    "vision",
+    "--quota",
+    "a100=4",
+    "--approve-above",
+    "a100=1",
+    "--member",
+    "ada",
+  );
   const ada = await corq.user("ada");
   const pipeline = {
     get: { command: "corq report size=3", gpus: 2 },
@@ -164,12 +174,12 @@ test("extreme numbers are drawn", async ({ corq, open, page }) => {
     near: "1",
     tiny: "1",
   };
+  const positive: Record<string, string> = { huge: "1e+308", negative: "–" };
   for (const isLogarithmic of [false, true]) {
     await page.getByLabel("Log scale").setChecked(isLogarithmic);
     for (const [name, value] of Object.entries(expected)) {
       await page.getByLabel("Value of the curves").selectOption(name);
-      const fits = !isLogarithmic || Number(value) > 0;
-      await expect(latest).toHaveText(fits ? value : /./);
+      await expect(latest).toHaveText(isLogarithmic ? (positive[name] ?? value) : value);
     }
   }
 });

@@ -28,7 +28,10 @@ export interface ChartLook {
   group?: string;
 }
 
+type Ticks = Exclude<uPlot.Axis.Splits, number[]>;
+
 const BYTE_STEPS = Array.from({ length: 54 }, (_, power) => 2 ** power);
+const MOST_TICKS = 50;
 const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "short", hourCycle: "h23" });
 const FINE_CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
 const DAY = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" });
@@ -55,11 +58,32 @@ export function axisStyle(): uPlot.Axis {
   };
 }
 
+/** uPlot's own loops for ticks never end at values such as 1e-40, and a job may report any. */
+const evenTicks: Ticks = (_plot, _axis, least, most, step) => {
+  const first = Math.ceil(least / step - 1e-9);
+  const length = Math.min(Math.floor(most / step + 1e-9) - first + 1, MOST_TICKS);
+  return Array.from({ length }, (_, index) => Number(((first + index) * step).toPrecision(15)));
+};
+
+const logTicks: Ticks = (...axis) => {
+  const [, , least, most] = axis;
+  const decades = Math.log10(most) - Math.log10(least);
+  if (decades < 1) {
+    return evenTicks(...axis);
+  }
+  const stride = Math.ceil(decades / 6);
+  const first = Math.floor(Math.log10(least));
+  return Array.from({ length: 8 }, (_, index) => first + index * stride)
+    .flatMap((power) => (decades < 3 ? [1, 2, 5] : [1]).map((digit) => Number(`${digit}e${power}`)))
+    .filter((tick) => tick >= least && tick <= most);
+};
+
 function xAxis({ xLabel }: ChartLook): uPlot.Axis {
   const common = { ...axisStyle(), grid: { show: false }, size: 26, space: 80 };
   if (xLabel !== undefined) {
     return {
       ...common,
+      splits: evenTicks,
       values: (_plot, ticks) => ticks.map((tick) => (Number.isInteger(tick) ? number(tick) : "")),
     };
   }
@@ -70,10 +94,12 @@ function xAxis({ xLabel }: ChartLook): uPlot.Axis {
   };
 }
 
-function yAxis({ format = number, isBytes }: ChartLook): uPlot.Axis {
+function yAxis({ format = number, isBytes, isLogarithmic }: ChartLook): uPlot.Axis {
   return {
     ...axisStyle(),
     ...(isBytes && { incrs: BYTE_STEPS }),
+    splits: isLogarithmic ? logTicks : evenTicks,
+    filter: (_plot, ticks) => ticks,
     size: (_plot, labels: string[] | null) =>
       14 + 6.5 * Math.max(3, ...(labels ?? []).map((label) => label.length)),
     values: (_plot, ticks: (number | null)[]) =>
@@ -83,7 +109,13 @@ function yAxis({ format = number, isBytes }: ChartLook): uPlot.Axis {
 
 function yScale({ atLeast, isLogarithmic }: ChartLook): uPlot.Scale {
   if (isLogarithmic) {
-    return { distr: 3 };
+    return {
+      distr: 3,
+      range: (_plot, least: number | null, most: number | null) => [
+        (least ?? 1) / 1.1,
+        Math.min((most ?? 10) * 1.1, Number.MAX_VALUE),
+      ],
+    };
   }
   if (atLeast === undefined) {
     return {};

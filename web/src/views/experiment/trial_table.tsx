@@ -20,7 +20,7 @@ function tickColumn(ticked: number[], drawn: number[]): Column<Trial> {
   return {
     title: "Curve",
     head: <span class="visually-hidden">Curve</span>,
-    class: "tick",
+    class: "curve-key",
     cell: ({ id }) => (
       <>
         <input
