@@ -50,7 +50,7 @@ export function Details({ experiment }: { experiment: Api["Experiment"] }) {
           )}
         </Fact>
         <Fact label="Its jobs">
-          <a href={href("/jobs", { experiment: id })}>In the queue</a>
+          <a href={href("/jobs", { experiment: id, state: "all" })}>In the queue</a>
         </Fact>
         <Fact label="All results">
           <CommandLine command={`corq show ${id} --csv`} />
