@@ -48,14 +48,14 @@ export function Endpoints({ job }: { job: Api["Job"] }) {
         { title: "Name", cell: ({ name }) => name },
         { title: "State", cell: ({ state }) => <Badge tone={TONES[state]}>{state}</Badge> },
         { title: "Address", class: "mono", cell: (one) => <Address job={job} endpoint={one} /> },
-        isOwn && {
-          title: "To reach it from your machine",
-          class: "prose",
-          cell: ({ name, state }) =>
-            state !== "ended" && (
+        isOwn &&
+          job.endpoints.some(({ state }) => state !== "ended") && {
+            title: "To reach it from your machine",
+            class: "prose",
+            cell: ({ name }) => (
               <CommandLine command={commandText(["corq", "forward", String(job.id), name])} />
             ),
-        },
+          },
       ]}
     />
   );

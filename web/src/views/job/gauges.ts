@@ -41,7 +41,7 @@ export const GAUGES: readonly Gauge[] = [
   {
     title: "CPU",
     look: PERCENT,
-    figures: { cpu_percent: "One core is 100%" },
+    figures: { cpu_percent: "Used, where a core is 100%:" },
     reading: "mean",
     color: 0,
   },

@@ -130,7 +130,9 @@ export function Options({ job }: { job: Api["Job"] }) {
   return (
     <Card title="Command and options">
       <div class="stack">
-        {job.command.length > 0 && <CommandLine command={commandText(job.command)} />}
+        {job.command.length > 0 && !job.tasks?.length && (
+          <CommandLine command={commandText(job.command)} />
+        )}
         <Facts>
           <Request job={job} />
           <Supervision job={job} />

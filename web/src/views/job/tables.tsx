@@ -14,10 +14,10 @@ interface JobProps {
 
 function RunLinks({ job, ...which }: JobProps & { attempt?: number; replica?: number }) {
   return (
-    <>
+    <span class="job-links nowrap">
       {useCaller().mayManage(job.user) && <a href={href(`/jobs/${job.id}/logs`, which)}>Log</a>}
       <a href={href(`/jobs/${job.id}/charts`, which)}>Charts</a>
-    </>
+    </span>
   );
 }
 
@@ -125,7 +125,11 @@ export function Steps({ job }: JobProps) {
           cell: ({ run }) => <Elapsed from={run?.started_at} to={run?.finished_at ?? attemptEnd} />,
         },
         { title: "Exit code", class: "number", cell: ({ run }) => number(run?.exit_code) },
-        { title: "Command", class: "mono prose", cell: ({ step }) => commandText(step.command) },
+        {
+          title: "Command",
+          class: "mono prose wide-only",
+          cell: ({ step }) => commandText(step.command),
+        },
       ]}
     />
   );

@@ -33,8 +33,9 @@ function onGrid(offset: number): number {
   return Math.max(Math.floor(offset / GRID) * GRID, 0);
 }
 
+/** Any other failure, such as an outage or a busy server, passes. */
 function isRefusal(error: unknown): error is ApiError {
-  return error instanceof ApiError && error.status >= 400 && error.status < 500;
+  return error instanceof ApiError && (error.status === 403 || error.status === 404);
 }
 
 /** The few hundred rows of a log that are around the screen. It reads one range at a time. */

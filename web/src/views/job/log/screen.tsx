@@ -126,6 +126,7 @@ export function LogScreen({ excerpt, wraps, wanted, match }: ScreenProps) {
   }
 
   function onKeyDown(event: KeyboardEvent): void {
+    excerpt.allowMore();
     if (event.key === "Home") {
       event.preventDefault();
       excerpt.jumpTo(0);

@@ -111,9 +111,14 @@ function Controls({
         Wrap
       </button>
       {excerpt.size.value !== null && (
-        <a class="button compact" href={excerpt.source.downloadUrl()} download>
+        <a
+          class="button compact"
+          href={excerpt.source.downloadUrl()}
+          download
+          aria-label="Download"
+        >
           <Icon name="download" />
-          Download
+          <span class="wide-only">Download</span>
         </a>
       )}
     </div>
