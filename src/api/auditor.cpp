@@ -6,10 +6,7 @@
 #include <array>
 #include <set>
 
-#include "api/dashboard_handlers.h"
 #include "api/handlers.h"
-#include "api/queue_handlers.h"
-#include "api/submit_route.h"
 #include "monitor/notify/notifier.h"
 #include "monitor/parts.h"
 #include "net/peer_field.h"

@@ -8,7 +8,6 @@
 #include "api/handlers.h"
 #include "api/job_edits.h"
 #include "api/job_rules.h"
-#include "api/queue_handlers.h"
 #include "spec/job_options.h"
 #include "spec/json.h"
 #include "spec/quantities.h"

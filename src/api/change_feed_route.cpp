@@ -4,7 +4,7 @@
 #include <array>
 #include <atomic>
 
-#include "api/dashboard_handlers.h"
+#include "api/handlers.h"
 #include "monitor/change_feed.h"
 #include "monitor/parts.h"
 #include "os/machine.h"

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "api/handlers.h"
 #include "api/stats.h"
-#include "api/trial_handlers.h"
 #include "api/trials.h"
 #include "exec/routine/curve_file.h"
 #include "os/files.h"

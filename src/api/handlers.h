@@ -13,6 +13,8 @@ net::Response stop_server(const Call& call);
 
 // node_routes.cpp
 net::Response list_nodes(const Call& call);
+net::Response get_node(const Call& call);
+net::Response get_cluster(const Call& call);
 net::Response drain_node(const Call& call);
 net::Response resume_node(const Call& call);
 
@@ -36,9 +38,22 @@ net::Response create_token(const Call& call);
 net::Response list_tokens(const Call& call);
 net::Response revoke_token(const Call& call);
 
+// session_routes.cpp
+net::Response create_sign_in_link(const Call& call);
+net::Response sign_in(const Call& call);
+net::Response sign_out(const Call& call);
+
+// change_feed_route.cpp
+net::Response watch_changes(const Call& call);
+
 // submit_route.cpp
 net::Response submit_job(const Call& call);
 net::Response submit_experiment(const Call& call);
+/// Takes options and files as a person wrote them, be they a job's or an experiment's.
+net::Response submit_written(const Call& call);
+
+// originals.cpp
+net::Response get_job_submission(const Call& call);
 
 // read_routes.cpp
 net::Response list_jobs(const Call& call);
@@ -46,8 +61,16 @@ net::Response get_job(const Call& call);
 net::Response explain_job(const Call& call);
 net::Response watch_job(const Call& call);
 
+// job_table_routes.cpp
+net::Response count_jobs(const Call& call);
+net::Response list_job_ids(const Call& call);
+
+// timeline/route.cpp
+net::Response get_timeline(const Call& call);
+
 // log_route.cpp
 net::Response get_logs(const Call& call);
+net::Response search_logs(const Call& call);
 
 // tunnel_routes.cpp
 net::Response exec_in_job(const Call& call);
@@ -58,11 +81,18 @@ net::Response get_secret(const Call& call);
 // change_routes.cpp
 net::Response approve_job(const Call& call);
 net::Response cancel_job(const Call& call);
-net::Response cancel_jobs(const Call& call);
 net::Response pause_job(const Call& call);
 net::Response resume_job(const Call& call);
 net::Response retry_job(const Call& call);
 net::Response update_job(const Call& call);
+
+// bulk_routes.cpp
+net::Response cancel_jobs(const Call& call);
+net::Response pause_jobs(const Call& call);
+net::Response resume_jobs(const Call& call);
+net::Response retry_jobs(const Call& call);
+net::Response approve_jobs(const Call& call);
+net::Response prioritise_jobs(const Call& call);
 
 // experiment_routes.cpp
 net::Response list_experiments(const Call& call);
@@ -75,6 +105,17 @@ net::Response resume_experiment(const Call& call);
 net::Response retry_experiment(const Call& call);
 net::Response approve_experiment(const Call& call);
 net::Response get_pool(const Call& call);
+
+// trial_routes.cpp
+net::Response list_trials(const Call& call);
+net::Response get_trial_points(const Call& call);
+
+// stage_route.cpp
+net::Response list_stages(const Call& call);
+
+// curve_routes.cpp
+net::Response get_job_curves(const Call& call);
+net::Response get_experiment_curves(const Call& call);
 
 // template_routes.cpp
 net::Response list_templates(const Call& call);

@@ -1,7 +1,8 @@
 #include <algorithm>
 
+#include "api/handlers.h"
+#include "api/job_table_routes.h"
 #include "api/listings.h"
-#include "api/queue_handlers.h"
 #include "os/machine.h"
 #include "spec/job_search.h"
 #include "spec/job_view.h"

@@ -1,5 +1,3 @@
-#include "api/log_route.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "api/cluster_json.h"
-#include "api/cluster_routes.h"
 #include "api/handlers.h"
 #include "monitor/cluster/cluster_watch.h"
 #include "monitor/parts.h"

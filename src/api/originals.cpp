@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "api/handlers.h"
 #include "api/job_rules.h"
 #include "api/notify_rules.h"
 #include "model/field_error.h"

@@ -14,6 +14,4 @@ void lay_over_original(const Call& call, Wish& wish);
 /// The environment of the job with that id.
 std::string borrow_environment(const Call& call, const spec::Value& id);
 
-net::Response get_job_submission(const Call& call);
-
 }  // namespace corq::api

@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
 #include "api/handlers.h"
+#include "api/job_table_routes.h"
 #include "api/listings.h"
-#include "api/queue_handlers.h"
 #include "os/digest.h"
 #include "spec/job_view.h"
 

@@ -4,7 +4,7 @@
 
 #include "api/auditor.h"
 #include "api/dashboard.h"
-#include "api/dashboard_handlers.h"
+#include "api/handlers.h"
 #include "api/sessions.h"
 #include "api/token_lineage.h"
 #include "model/session.h"

@@ -2,7 +2,7 @@
 #include <numeric>
 #include <span>
 
-#include "api/trial_handlers.h"
+#include "api/handlers.h"
 #include "api/trials.h"
 #include "spec/json.h"
 

@@ -1,5 +1,3 @@
-#include "api/submit_route.h"
-
 #include <fmt/core.h>
 
 #include "api/handlers.h"

@@ -3,7 +3,7 @@
 #include <random>
 #include <set>
 
-#include "api/trial_handlers.h"
+#include "api/handlers.h"
 #include "api/trials.h"
 #include "os/machine.h"
 #include "spec/experiment_json.h"

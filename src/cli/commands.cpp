@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 
-#include "cli/dashboard_command.h"
 #include "cli/terminal.h"
 #include "spec/text.h"
 

@@ -92,6 +92,7 @@ extern const Command kTokenLs;
 extern const Command kTokenRevoke;
 extern const Command kStats;
 extern const Command kTop;
+extern const Command kDashboard;
 extern const Command kUsage;
 extern const Command kEvents;
 extern const Command kAudit;

@@ -1,7 +1,6 @@
-#include "api/timeline/route.h"
-
 #include <algorithm>
 
+#include "api/handlers.h"
 #include "api/timeline/bars.h"
 #include "api/timeline/fitting_span.h"
 #include "os/machine.h"

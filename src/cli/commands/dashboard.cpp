@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include "cli/dashboard_command.h"
+#include "cli/commands.h"
 #include "cli/terminal.h"
 #include "client/sign_in.h"
 #include "os/machine.h"

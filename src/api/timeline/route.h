@@ -1,9 +1,0 @@
-#pragma once
-
-#include "api/call.h"
-
-namespace corq::api {
-
-net::Response get_timeline(const Call& call);
-
-}  // namespace corq::api
