@@ -96,8 +96,7 @@ class ChangeStream final : public net::Stream {
 }  // namespace
 
 net::Response watch_changes(const Call& call) {
-  // The second keeps nginx, and so most ingresses, from holding events back.
-  return {.headers = {{"Content-Type", "text/event-stream"}, {"X-Accel-Buffering", "no"}},
+  return {.headers = {{"Content-Type", "text/event-stream"}},
           .stream = std::make_unique<ChangeStream>(call)};
 }
 

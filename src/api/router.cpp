@@ -85,6 +85,8 @@ net::Response run(const Route& route, Call& call) {
   net::Response response = route.handle(call);
   if (response.stream) {
     response.stream = guarded(std::move(response.stream), route.access, call);
+    // Or nginx, and so most ingresses, would hold a stream back until a buffer is full.
+    response.headers.emplace_back("X-Accel-Buffering", "no");
   }
   if (response.tunnel) {
     guard(*response.tunnel, call);

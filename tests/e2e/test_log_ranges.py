@@ -54,6 +54,7 @@ def test_range_comes_with_the_size(log_of):
     assert log.get(length=0).headers["Corq-Size"] == "10"
     assert "length" in log.get(status=400, length=4 * MIB + 1).json["detail"]
     assert "follow" in log.get(status=400, length=1, follow="true").json["detail"]
+    assert log.get(follow="true").headers["X-Accel-Buffering"] == "no"
 
 
 def test_download_is_named_without_users_text(log_of):
