@@ -19,7 +19,8 @@ add_custom_command(
   COMMENT "Fetching the dashboard's packages")
 
 file(GLOB_RECURSE web_sources CONFIGURE_DEPENDS ${web}/src/*)
-list(FILTER web_sources EXCLUDE REGEX "\\.d\\.ts$")
+# Generated types, and editors' hidden files, which may be links to nowhere.
+list(FILTER web_sources EXCLUDE REGEX "\\.d\\.ts$|/\\.[^/]*$")
 add_custom_command(
   OUTPUT ${DASHBOARD_ASSETS}
   COMMAND ${NODE} ${web}/scripts/bundle.js ${DASHBOARD_ASSETS}

@@ -25,9 +25,11 @@ const MEDIA_TYPES = {
 const source = path.join(path.dirname(fileURLToPath(import.meta.url)), "../src");
 
 // The build installs the packages in its own folder, and runs this there.
-const packages = path.resolve("node_modules");
+const requireHere = createRequire(path.resolve("package.json"));
+/** @type {{dependencies: Record<string, string>}} */
+const { dependencies } = requireHere("./package.json");
 /** @type {typeof import("esbuild")} */
-const esbuild = createRequire(packages)("esbuild");
+const esbuild = requireHere("esbuild");
 
 /** @returns {Asset[]} Files whose names change with their content. */
 function bundle() {
@@ -35,7 +37,8 @@ function bundle() {
     entryPoints: [path.join(source, "main.tsx"), path.join(source, "icon.svg")],
     entryNames: "[name]-[hash]",
     loader: { ".svg": "copy" },
-    nodePaths: [packages],
+    // An alias is looked up from here. Otherwise any node_modules above the source would come first.
+    alias: Object.fromEntries(Object.keys(dependencies).map((name) => [name, name])),
     target: ["chrome111", "firefox121", "safari17"],
     bundle: true,
     format: "esm",
