@@ -4,8 +4,8 @@
 #include <chrono>
 #include <cstring>
 
-#include "api/case_folding.h"
 #include "model/units.h"
+#include "spec/folding.h"
 
 namespace corq::api {
 namespace {
@@ -20,7 +20,7 @@ constexpr auto kMostTime = std::chrono::milliseconds(250);
 class Scanner {
  public:
   Scanner(const LogFile& log, std::string text)
-      : log_(log), text_(std::move(text)), is_ascii_(is_ascii(text_)) {
+      : log_(log), text_(std::move(text)), is_ascii_(spec::is_ascii(text_)) {
     fold(text_);
   }
 
@@ -51,9 +51,9 @@ class Scanner {
 
  private:
   void fold(std::string& bytes) const {
-    fold_ascii(bytes);
+    spec::fold_ascii(bytes);
     if (!is_ascii_) {
-      fold_beyond_ascii(bytes);
+      spec::fold_beyond_ascii(bytes);
     }
   }
 
