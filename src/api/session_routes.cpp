@@ -16,6 +16,7 @@ namespace {
 
 constexpr Duration kSessionLife = std::chrono::days(14);
 constexpr std::size_t kMostSessionsPerUser = 20;
+constexpr std::size_t kLargestSignIn = 1024;
 constexpr int kLargestPort = 65535;
 
 /// Root's server must not bind just any port for anybody, and moving it cuts off all open pages.
@@ -69,6 +70,10 @@ void make_room(Roster& roster, const std::string& user, Time now) {
 }
 
 Identity redeem_code(const Call& call) {
+  // Anybody may send this, so it must cost next to nothing.
+  if (call.request.body.size() > kLargestSignIn) {
+    throw invalid("give the `code` of a sign-in link, and nothing else");
+  }
   const spec::Value body = call.body();
   body.as_record({"code"});
   const spec::Value* code = member_of(body, "code");

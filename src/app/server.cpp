@@ -271,10 +271,12 @@ void serve(const cli::ServerOptions& options, const std::string& version) {
   const net::Service service{
       .handle = [&](const net::Request& request) { return api::dispatch(backend, request); },
       .refuse = [](int status, const std::string& detail) { return api::problem(status, detail); }};
-  LoopbackPort on_demand(home, service, open_file_limit());
+  LoopbackPort on_demand(home, controller, service, open_file_limit());
   dashboard.port = &on_demand;
-  if (!port) {
-    on_demand.reopen(controller);
+  if (port) {
+    on_demand.abandon();
+  } else {
+    on_demand.reopen();
   }
   const net::HttpServer on_socket({open_socket(home), net::Limits::for_socket(open_file_limit())},
                                   service);

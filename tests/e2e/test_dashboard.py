@@ -14,6 +14,8 @@ from driver import Driver
 from harness import TWO_GPUS, until
 from lab import ADMIN, OWNER, Lab, Remote, free_port
 
+THROUGH_SSH = {"SSH_CONNECTION": "10.0.0.2 4000 10.0.0.1 22"}
+
 
 def link_of(corq, token=None, *flags):
     return corq("dashboard", *flags, env={"CORQ_TOKEN": token}).stdout
@@ -35,11 +37,12 @@ def test_command_opens_a_loopback_port_and_prints_only_the_link(corq):
     corq("ls")
     assert corq.json("server", "status")["listen"] is None
 
+    port = free_port()
+    remote = corq("dashboard", "--port", port, env=THROUGH_SSH)
     plain = corq("dashboard")
-    remote = corq("dashboard", env={"SSH_CONNECTION": "10.0.0.2 4000 10.0.0.1 22"})
 
-    link = re.fullmatch(r"(http://127\.0\.0\.1:(\d+))/ui/#sign-in=[0-9a-f]{32}\n", plain.stdout)
-    origin, port = link.groups()
+    origin = f"http://127.0.0.1:{port}"
+    assert re.fullmatch(origin + "/ui/#sign-in=[0-9a-f]{32}\n", plain.stdout)
     assert "within 10 minutes" in plain.stderr and "ssh" not in plain.stderr
     assert f"ssh -N -L {port}:127.0.0.1:{port} " in remote.stderr
     assert remote.stdout != plain.stdout
@@ -61,6 +64,15 @@ def test_port_is_moved_on_request_but_not_to_one_that_is_taken(corq):
 
     assert (moved.port, moved.me().status) == (port, 200)
     assert moved.cookie.partition("=")[0] != first.cookie.partition("=")[0]
+    # The first page still sends its secrets to the old port, which anybody may now take.
+    assert len(sessions(corq)) == 1
+    corq.configure(f"{TWO_GPUS}listen: 127.0.0.1:{free_port()}\n")
+    corq("server", "stop")
+    assert sessions(corq) == []
+    configured = signed_in(corq)
+    corq("server", "stop")
+    corq("ls")
+    assert configured.me().status == 200
 
 
 def test_code_works_once(corq):
@@ -70,6 +82,7 @@ def test_code_works_once(corq):
     assert "used already" in browser.redeem().json["detail"]
     for body, status in [({"code": "0" * 32}, 401), ({"code": ""}, 401), ({}, 400), ([], 400)]:
         assert browser.request("POST", f"{V1}/session", body).status == status
+    assert browser.request("POST", f"{V1}/session", {"code": "0" * 2000}).status == 400
     assert len(sessions(corq)) == 1
 
 
@@ -238,6 +251,14 @@ def test_users_of_roots_server_get_a_port_but_do_not_choose_it(bare):
 
     assert (browser.me().json["name"], browser.me().json["admin"]) == (OWNER, False)
     assert signed_in(lab.admin, None, "--port", browser.port).me().json["name"] == ADMIN
+
+    # Only root can listen there, also while the server is down.
+    assert browser.port < 1024
+    remote = lab.owner("dashboard", env=THROUGH_SSH)
+    local = browser.port + 7000
+    assert f"ssh -N -L {local}:127.0.0.1:{browser.port} " in remote.stderr
+    forwarded = Browser(remote.stderr.split()[-1], port=browser.port)
+    assert (forwarded.origin, forwarded.sign_in().me().status) == (f"http://127.0.0.1:{local}", 200)
 
 
 def test_tls_makes_the_cookie_secure_and_its_names_known(corq, keys):

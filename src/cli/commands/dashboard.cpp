@@ -13,19 +13,33 @@ namespace {
 
 constexpr int kLargestPort = 65535;
 
+constexpr int kFirstUsersPort = 1024;
+constexpr int kAboveRootsPorts = 7000;
+
+void explain_forwarding(const std::string& url, int port) {
+  // The user may not be root on their own machine.
+  const int local = port < kFirstUsersPort ? kAboveRootsPorts + port : port;
+  tell(fmt::format("on your own machine, first run: ssh -N -L {}:127.0.0.1:{} {}@{}", local, port,
+                   os::user_name(getuid()), os::host_name()));
+  if (local != port) {
+    tell(fmt::format("and there open {}://127.0.0.1:{}{}", url.substr(0, url.find(':')), local,
+                     url.substr(url.find("/ui/"))));
+  }
+}
+
 void explain(const client::SignInLink& link) {
   tell(fmt::format("the link signs one browser in as {}, once and within 10 minutes",
                    spec::printable(link.user)));
   if (link.loopback_port && os::environment_variable("SSH_CONNECTION")) {
-    tell(fmt::format("on your own machine, first run: ssh -N -L {0}:127.0.0.1:{0} {1}@{2}",
-                     *link.loopback_port, os::user_name(getuid()), os::host_name()));
+    explain_forwarding(spec::printable(link.url), *link.loopback_port);
   }
 }
 
 int dashboard(Arguments& arguments, const Host& /*host*/) {
   bool json = false;
   std::optional<int> port;
-  arguments.option("--port", "N", "The loopback port to serve (default: 7788, or any free one)",
+  arguments.option("--port", "N",
+                   "The loopback port to serve (default: 7788, or root's 788, if free)",
                    [&](const std::string& text) {
                      port = static_cast<int>(spec::parse_integer(text, 1, kLargestPort));
                    });
