@@ -79,6 +79,17 @@ void refuse_masks(const std::vector<Value>& options, const Job& original) {
   }
 }
 
+/// Whether the text is in what every user sees of the job.
+bool shows(const JobSpec& job, const std::string& text) {
+  const JobSpec shown = spec::masked(job);
+  JobSpec hidden = shown;
+  hidden.terms.edit().secrets = {{"TEXT", text}};
+  hidden = spec::masked(std::move(hidden));
+  return hidden.name != shown.name || hidden.command != shown.command ||
+         hidden.roles != shown.roles || hidden.output != shown.output ||
+         hidden.routine != shown.routine;
+}
+
 std::vector<std::string> names_in(const Variables& variables) {
   std::vector<std::string> names;
   for (const auto& [name, value] : variables) {
@@ -120,9 +131,23 @@ void lay_over_original(const Call& call, Wish& wish) {
         number_of(original.id), original.user));
     return;
   }
+  wish.original_secrets = original.spec.terms->secrets;
   submission.caller.umask = original.spec.umask;
   if (std::string environment = environment_of(call, original); !environment.empty()) {
     submission.caller.environment = std::move(environment);
+  }
+}
+
+void settle_with_original(const Wish& wish, JobSpec& job) {
+  spec::restore_inputs(job, wish.original_inputs);
+  for (const auto& [name, value] : wish.original_secrets) {
+    const auto kept = job.terms->secrets.find(name);
+    if ((kept == job.terms->secrets.end() || kept->second != value) && shows(job, value)) {
+      throw invalid("secret",
+                    fmt::format("the earlier value of {} stands in the job's command, name or "
+                                "paths, where every user would now see it; replace it there too",
+                                name));
+    }
   }
 }
 

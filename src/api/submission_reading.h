@@ -16,6 +16,7 @@ struct Wish {
   /// It came to /submissions, from a client that has neither the job's folder nor its environment.
   bool is_written = false;
   std::vector<Input> original_inputs;
+  Variables original_secrets;  ///< Only of the caller's own job.
   std::vector<std::string> warnings;
 };
 

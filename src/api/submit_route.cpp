@@ -3,13 +3,13 @@
 #include "api/handlers.h"
 #include "api/job_rules.h"
 #include "api/notify_rules.h"
+#include "api/originals.h"
 #include "api/submission_reading.h"
 #include "api/submissions.h"
 #include "model/field_error.h"
 #include "os/machine.h"
 #include "spec/experiment_json.h"
 #include "spec/job_options.h"
-#include "spec/likeness.h"
 #include "spec/masking.h"
 #include "spec/sweep/expansion.h"
 #include "spec/sweep/placeholders.h"
@@ -121,7 +121,7 @@ net::Response take_job(const Call& call, Wish wish) {
   const std::string team = team_for(call, submission.options);
   auto [job, unmeasured] = resolve(call, submission, team);
   job.team = team;
-  spec::restore_inputs(job, wish.original_inputs);
+  settle_with_original(wish, job);
   require_priority(call, job);
   std::vector<std::string> warnings = require_container(backend, user, job);
   warnings.insert(warnings.end(), wish.warnings.begin(), wish.warnings.end());
@@ -168,7 +168,7 @@ net::Response take_experiment(const Call& call, const Wish& wish) {
   const spec::Submission& submission = wish.submission;
   auto [request, warnings] = apply_for_experiment(call, submission);
   for (Stage& stage : request.blueprint.stages) {
-    spec::restore_inputs(stage.spec, wish.original_inputs);
+    settle_with_original(wish, stage.spec);
   }
   const JobSpec first = spec::member_spec(request.blueprint, 0, std::nullopt);
   const JobSpec& with_source = job_with_source(request.blueprint);

@@ -18,6 +18,8 @@ class ThisMachine final : public spec::Surroundings {
  public:
   explicit ThisMachine(Notice notice = {}) : notice_(std::move(notice)) {}
 
+  std::size_t largest_job_file() const override { return spec::kLargestFile; }
+
   std::string with_home(const std::string& written) override {
     return written.starts_with("~/") ? os::home_directory() + written.substr(1) : written;
   }

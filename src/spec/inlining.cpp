@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <set>
+#include <unordered_set>
 
 #include "model/field_error.h"
 #include "spec/csv/text_file.h"
@@ -16,6 +17,13 @@
 
 namespace corq::spec {
 namespace {
+
+constexpr std::size_t kMostKeysOfAnEntry = 256;
+constexpr std::size_t kMostBytesOfValues = 8 * kLargestFile;
+
+std::string in_mebibytes(std::size_t bytes) {
+  return fmt::format("{} MiB", bytes >> 20U);
+}
 
 bool holds_entries(const Value& option) {
   return option.name() == "pipeline" || option.name() == "jobs";
@@ -43,9 +51,11 @@ void lay_under(Value from_file, std::vector<Value>& options) {
     return;
   }
   if (own->kind == Value::Kind::map && from_file.kind == Value::Kind::map) {
-    std::erase_if(from_file.items, [&](const Value& member) {
-      return std::ranges::count(own->items, member.key, &Value::key) > 0;
-    });
+    std::unordered_set<std::string_view> taken;
+    for (const Value& member : own->items) {
+      taken.insert(member.key);
+    }
+    std::erase_if(from_file.items, [&](const Value& member) { return taken.contains(member.key); });
     own->items.insert(own->items.begin(), from_file.items.begin(), from_file.items.end());
   }
 }
@@ -60,9 +70,9 @@ class Nesting {
     const Value file =
         may_be_jqueuer(text) ? read_lenient_json(text, name) : read_document(text, name);
     if (is_jqueuer(file)) {
-      return jqueuer_options(file);
+      return weighed(jqueuer_options(file));
     }
-    std::vector<Value> options = options_in(file, submission_keys());
+    std::vector<Value> options = weighed(options_in(file, submission_keys()));
     open_.push_back(path);
     expand(options);
     open_.pop_back();
@@ -70,9 +80,31 @@ class Nesting {
   }
 
  private:
+  /// By its aliases a short file can stand for much, and it counts each time that it is named.
+  std::vector<Value> weighed(std::vector<Value> options) {
+    for (const Value& option : options) {
+      weigh(option);
+    }
+    return options;
+  }
+
+  void weigh(const Value& value) {
+    bytes_of_values_ += value.key.size() + value.text.size();
+    if (++values_ > kMostValues || bytes_of_values_ > kMostBytesOfValues) {
+      throw value.error("too large, once its aliases and nested files are filled in");
+    }
+    for (const Value& item : value.items) {
+      weigh(item);
+    }
+  }
+
   void expand(std::vector<Value>& options) {
     if (const auto named = std::ranges::find_if(options, names_a_file); named != options.end()) {
       std::vector<Value> nested = read_nested(*named);
+      if (options.size() + nested.size() > kMostKeysOfAnEntry) {
+        throw named->error(
+            fmt::format("this and the nested file have more than {} keys", kMostKeysOfAnEntry));
+      }
       options.erase(named);
       for (Value& option : nested) {
         lay_under(std::move(option), options);
@@ -101,10 +133,14 @@ class Nesting {
     if (std::ranges::any_of(open_, is_same)) {
       throw option.error(in_quotes(path) + " would be nested in itself");
     }
+    if (std::ssize(open_) > kDeepestNesting) {
+      throw option.error(fmt::format("files are nested more than {} deep", kDeepestNesting));
+    }
     const std::string text = look_up(option, [&] { return around_.read(path); });
     bytes_ += text.size();
-    if (bytes_ > kLargestFile) {
-      throw option.error("the nested files come to more than 4 MiB");
+    if (bytes_ > around_.largest_job_file()) {
+      throw option.error("the nested files come to more than " +
+                         in_mebibytes(around_.largest_job_file()));
     }
     std::vector<Value> options = read(path, text);
     if (std::ranges::none_of(options, holds_entries)) {
@@ -117,6 +153,8 @@ class Nesting {
   Surroundings& around_;
   std::vector<std::string> open_;  ///< The files being read, the outermost first.
   std::size_t bytes_ = 0;
+  std::size_t values_ = 0;
+  std::size_t bytes_of_values_ = 0;
 };
 
 Value as_table(const Value& params, Surroundings& around) {
@@ -185,7 +223,13 @@ void inline_option(Value option, Surroundings& around, Value& params, std::vecto
 }  // namespace
 
 std::vector<Value> read_job_file(const std::string& path, Surroundings& around) {
-  return Nesting(around).read(path, around.read(path));
+  const std::string text = around.read(path);
+  if (text.size() > around.largest_job_file()) {
+    throw invalid(fmt::format("{}: a job file has up to {} here; `corq submit -f` takes {}",
+                              printable(path), in_mebibytes(around.largest_job_file()),
+                              in_mebibytes(kLargestFile)));
+  }
+  return Nesting(around).read(path, text);
 }
 
 std::vector<Value> inlined(std::vector<Value> options, Surroundings& around) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,9 @@ namespace corq::spec {
 class Surroundings {
  public:
   virtual ~Surroundings() = default;
+
+  /// For a job file, and again for all that are nested in it together. A whole number of MiB.
+  virtual std::size_t largest_job_file() const = 0;
 
   /// `written`, with `~` filled in.
   virtual std::string with_home(const std::string& written) = 0;

@@ -48,6 +48,9 @@ class Masker {
     for (Input& input : routine.inputs) {
       (*this)(input.place.path);
     }
+    for (Output& output : routine.outputs) {
+      (*this)(output.glob);
+    }
   }
 
   void operator()(Replica& replica) const {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "spec/job_options.h"
@@ -10,7 +11,14 @@
 namespace corq::spec {
 namespace {
 
+/// Each value of a file carries its path, for errors.
 constexpr std::size_t kLongestName = 255;
+
+/// The YAML parser can take 250 bytes of the server's memory for each one that it reads.
+constexpr std::size_t kLargestJobFile = std::size_t{1} << 20U;
+
+/// Each is a header of the answer.
+constexpr std::size_t kMostWarnings = 10;
 
 /// Many entries may name one table, and each gets a copy.
 constexpr std::size_t kMostBytesRead = 3 * kLargestFile;
@@ -56,8 +64,15 @@ std::string Uploads::add(const Value& file) {
   return name;
 }
 
+std::size_t Uploads::largest_job_file() const {
+  return kLargestJobFile;
+}
+
 /// A browser does not tell a file's folder, so its last name will do.
 std::string Uploads::read(const std::string& path) {
+  if (path.size() > kLongestName) {
+    throw invalid(fmt::format("the path of an uploaded file has up to {} bytes", kLongestName));
+  }
   const std::string wanted = normal(path);
   auto found = files_.find(wanted);
   if (found == files_.end()) {
@@ -91,6 +106,12 @@ std::string Uploads::secret(const std::string& variable) {
 
 bool Uploads::is_same_file(const std::string& one, const std::string& other) {
   return normal(one) == normal(other);
+}
+
+void Uploads::warn(const std::string& warning) {
+  if (warnings_.size() < kMostWarnings && std::ranges::count(warnings_, warning) == 0) {
+    warnings_.push_back(warning);
+  }
 }
 
 }  // namespace corq::spec

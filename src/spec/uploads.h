@@ -16,12 +16,13 @@ class Uploads final : public Surroundings {
 
   const std::vector<std::string>& warnings() const { return warnings_; }
 
+  std::size_t largest_job_file() const override;
   std::string with_home(const std::string& written) override { return written; }
   std::string read(const std::string& path) override;
   std::vector<std::string> paths_matching(const std::string& pattern) override;
   std::string secret(const std::string& variable) override;
   bool is_same_file(const std::string& one, const std::string& other) override;
-  void warn(const std::string& warning) override { warnings_.push_back(warning); }
+  void warn(const std::string& warning) override;
 
  private:
   struct File {

@@ -156,6 +156,34 @@ def test_the_server_reads_none_of_its_own_files_or_variables(corq):
         assert (response.status, message in response.json["detail"]) == (400, True), response.json
 
 
+def test_uploads_cannot_grow_without_bound(corq):
+    def stages(count, entry):
+        return "pipeline:\n" + "".join(f"  s{at}: {entry}\n" for at in range(count))
+
+    words = ",".join("x" * 300)
+    aliases = f"pipeline: {{a: x}}\ncommand: [&a [{words}]{',*a' * 300}]"
+    chain = {str(at): f"pipeline: '{at + 1}'" for at in range(40)}
+    counted = ", ".join(f"r{at}: 1" for at in range(300))
+    sender = Sender(corq)
+
+    def check(text, files):
+        attachments = [upload(*file) for file in files.items()]
+        return sender.check(file=upload("job.yaml", text), attachments=attachments)
+
+    for text, files, message in [
+        (stages(1000, "{pipeline: p}"), {"p": aliases}, "once its aliases and nested files"),
+        ("pipeline: '0'", chain, "nested more than 32 deep"),
+        (f"pipeline: {'d' * 300}/p", {"p": stages(1, "x")}, "has up to 255 bytes"),
+        ("pipeline: p", {"p": stages(1, "x") + f"resources: {{{counted}}}"}, "than 256 keys"),
+        ("[" * (2**20 + 1), {}, "job.yaml: a job file has up to 1 MiB here"),
+        ("pipeline: p", {"p": "[" * (2**20 + 1)}, "the nested files come to more than 1 MiB"),
+    ]:
+        response = check(text, files)
+        assert (response.status, message in response.json["detail"]) == (400, True), response.json
+    doubtful = check(stages(200, "{command: x, params: t}"), {"t": "a\n1\n2\nx\n"})
+    assert (doubtful.status, len(doubtful.headers.get_all("Corq-Warning"))) == (200, 1)
+
+
 def test_only_its_owner_gets_what_a_job_has_inherited(unprivileged):
     corq = unprivileged
     corq("user", "set", "boss", "--admin")
@@ -189,6 +217,13 @@ def test_only_its_owner_gets_what_a_job_has_inherited(unprivileged):
     assert ada.output(options={"like": leaky}) == "hunter2\n"
     assert boss.original(leaky)["options"]["command"] == ["echo", "*****"]
     assert boss.check(options={"like": leaky}).json["field"] == "command"
+    # The old value would be in the command still, but no longer a secret.
+    renewed = {"like": leaky, "secret": "KEY=new"}
+    for options in renewed, {**renewed, "array": "1-2"}:
+        assert ada.check(options=options).json["field"] == "secret"
+    assert ada.output(options={**renewed, "command": "echo $KEY"}) == "new\n"
+    named = ada.submit(options={**renewed, "command": "true", "outputs": {"model": "new.pt"}})
+    assert "new.pt" not in json.dumps([boss.original(named), corq.job(named)])
 
 
 @pytest.mark.parametrize(
