@@ -1,6 +1,7 @@
 #include "sched/forecast.h"
 
 #include <algorithm>
+#include <deque>
 #include <map>
 #include <set>
 
@@ -12,8 +13,24 @@ namespace {
 
 constexpr std::size_t kMostJobs = 500;
 
-/// Passes times nodes. It keeps a forecast for the largest clusters to a fraction of a second.
+/// It keeps a forecast for the largest clusters to a fraction of a second. A pass counts once for
+/// each node and each lane.
 constexpr std::size_t kMostWork = 500'000;
+constexpr std::size_t kWorkOfACopy = 10;
+
+/// One pass seldom takes this many jobs from one of very many lanes.
+constexpr std::size_t kSafeDepth = 4;
+constexpr std::size_t kMostCopiesForSafety = 4000;
+
+/// The jobs of a real lane that have not been copied.
+struct Remainder {
+  std::map<Turn, Entry*>::const_iterator next;
+  std::map<Turn, Entry*>::const_iterator end;
+
+  bool comes_right_after(JobId id) const {
+    return next != end && std::prev(next)->second->id == id;
+  }
+};
 
 class Rehearsal {
  public:
@@ -33,9 +50,9 @@ class Rehearsal {
   }
 
   Course run() {
-    for (std::size_t work = 0;
-         work < kMostWork && course_.starts.size() < std::min(waiting_, kMostJobs) && pass();
-         work += books_.fleet().machines().size()) {
+    std::size_t work = 0;
+    while (work < kMostWork && course_.starts.size() < std::min(waiting_, kMostJobs) && pass()) {
+      work += books_.fleet().machines().size() + remainders_.size();
       const Time next = std::min(books_.next_due(), ends_.empty() ? kNever : ends_.begin()->first);
       if (next == kNever) {
         course_.comes_to_a_halt = true;
@@ -45,6 +62,7 @@ class Rehearsal {
       books_.advance_to(std::max(next, books_.now()));
       end_those_due();
     }
+    course_.work += work;
     return std::move(course_);
   }
 
@@ -75,6 +93,15 @@ class Rehearsal {
       ++waiting_;
     }
     books_.add(std::move(job));
+    course_.work += kWorkOfACopy;
+  }
+
+  void copy_next(Remainder& remainder) {
+    if (remainder.next != remainder.end) {
+      const Entry& job = *(remainder.next++)->second;
+      copy(job);
+      remainder_behind_[job.id] = &remainder;
+    }
   }
 
   void copy_seated(const Books& real) {
@@ -100,12 +127,10 @@ class Rehearsal {
     }
     const std::size_t depth = depth_for(lanes);
     for (const Lane* lane : lanes) {
-      auto job = lane->jobs().begin();
-      for (std::size_t i = 0; i < depth && job != lane->jobs().end(); ++i, ++job) {
-        copy(*job->second);
-      }
-      if (job != lane->jobs().end()) {
-        last_copied_.insert(std::prev(job)->second->id);
+      Remainder& remainder =
+          remainders_.emplace_back(Remainder{lane->jobs().begin(), lane->jobs().end()});
+      for (std::size_t i = 0; i < std::min(depth, lane->jobs().size()); ++i) {
+        copy_next(remainder);
       }
     }
     auto delayed = real.delayed().begin();
@@ -124,7 +149,8 @@ class Rehearsal {
       return count;
     };
     std::size_t depth = 1;
-    while (depth < kMostJobs && copied_at(depth) < kMostJobs) {
+    while (depth < kMostJobs &&
+           copied_at(depth) < (depth < kSafeDepth ? kMostCopiesForSafety : kMostJobs)) {
       depth *= 2;
     }
     return depth;
@@ -175,14 +201,12 @@ class Rehearsal {
   bool pass() {
     Plan plan;
     run_pass(books_, plan);
-    bool is_complete = true;
     for (Start& start : plan.starts) {
       expect_end(*books_.find(start.job));
       if (!evicted_.contains(start.job)) {
         const Estimate estimate{books_.now(), is_uncertain_, is_predicted_};
         course_.starts.try_emplace(start.job, ExpectedStart{estimate, std::move(start.placements)});
       }
-      is_complete = is_complete && !last_copied_.contains(start.job);
     }
     for (const Eviction& eviction : plan.evictions) {
       ends_.erase({end_of_.at(eviction.job), eviction.job});
@@ -192,7 +216,24 @@ class Rehearsal {
       }
       predicted_.erase(eviction.job);
     }
-    return is_complete;
+    return refill_lanes(plan.starts);
+  }
+
+  /// Copies another job for each that has left its lane. False if the pass had emptied one.
+  bool refill_lanes(const std::vector<Start>& starts) {
+    std::vector<Remainder*> due;
+    for (const Start& start : starts) {
+      if (const auto entry = remainder_behind_.extract(start.job)) {
+        if (entry.mapped()->comes_right_after(start.job)) {
+          return false;
+        }
+        due.push_back(entry.mapped());
+      }
+    }
+    for (Remainder* remainder : due) {
+      copy_next(*remainder);
+    }
+    return true;
   }
 
   void end_those_due() {
@@ -221,7 +262,8 @@ class Rehearsal {
   bool is_predicted_ = false;
   std::set<JobId> predicted_;
   std::size_t waiting_ = 0;
-  std::set<JobId> last_copied_;
+  std::deque<Remainder> remainders_;
+  std::unordered_map<JobId, Remainder*> remainder_behind_;
   std::set<JobId> evicted_;
   std::set<std::pair<Time, JobId>> ends_;
   std::unordered_map<JobId, Time> end_of_;
@@ -238,6 +280,10 @@ const ExpectedStart* Forecast::start_of(JobId id) const {
   };
   const ExpectedStart* start = start_in(by_limits);
   return start == nullptr && by_guesses ? start_in(*by_guesses) : start;
+}
+
+std::size_t Forecast::work() const {
+  return by_limits.work + (by_guesses ? by_guesses->work : 0);
 }
 
 Forecast forecast(const Books& books) {

@@ -19,6 +19,7 @@ struct Course {
   std::unordered_map<JobId, ExpectedStart> starts;
   std::unordered_map<JobId, ExpectedEnd> ends;  ///< Of those jobs, and of the running ones.
   bool comes_to_a_halt = false;                 ///< No other job would start, however long it went.
+  std::size_t work = 0;
 };
 
 struct Forecast {
@@ -27,6 +28,9 @@ struct Forecast {
 
   /// Null for a job that starts in neither.
   const ExpectedStart* start_of(JobId id) const;
+
+  /// What it cost to make, in units of one node in one pass.
+  std::size_t work() const;
 };
 
 /// When and where the waiting jobs would start if no others came and every job ran as long as its

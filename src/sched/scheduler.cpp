@@ -20,6 +20,15 @@ namespace {
 /// Guesses about jobs without a limit change as time goes by.
 constexpr Duration kForecastLife = std::chrono::seconds(10);
 
+/// Every listing asks for estimates, and must not have a costly forecast made after every change.
+/// So one is kept for about twenty times as long as it took to make.
+Duration rest_after(const Forecast& forecast) {
+  constexpr std::size_t kLeastWorkToRest = 20'000;
+  constexpr std::size_t kWorkForAMillisecond = 100;
+  const std::size_t work = forecast.work();
+  return std::chrono::milliseconds(work < kLeastWorkToRest ? 0 : work / kWorkForAMillisecond);
+}
+
 }  // namespace
 
 struct Scheduler::State {
@@ -49,6 +58,13 @@ struct Scheduler::State {
       forecast_at = {books.version(), books.now()};
     }
     return *forecast;
+  }
+
+  /// On a large cluster it may lack the last few seconds' changes.
+  const Forecast& recent_forecast() {
+    const bool rests =
+        forecast && std::chrono::abs(books.now() - forecast_at.second) < rest_after(*forecast);
+    return rests ? *forecast : current_forecast();
   }
 
   Books books;
@@ -227,7 +243,7 @@ std::optional<Estimate> Scheduler::estimate(JobId id) const {
   if (const Entry* job = books.find(id); job == nullptr || job->is_on_its_nodes()) {
     return std::nullopt;
   }
-  const ExpectedStart* start = state_->current_forecast().start_of(id);
+  const ExpectedStart* start = state_->recent_forecast().start_of(id);
   if (start == nullptr) {
     return std::nullopt;
   }

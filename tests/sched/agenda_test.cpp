@@ -177,6 +177,34 @@ TEST(Agenda, CountsTheJobsThatAreTooFarBack) {
   EXPECT_EQ(agenda.unplanned.blocked, 0);
 }
 
+TEST(Agenda, PlansAheadThoughHundredsOfUsersEachHaveALongLine) {
+  Scenario s(nodes(1, 1));
+  for (int user = 0; user < 600; ++user) {
+    s.submit(6, job().gpus(1).time(1h).user("u" + std::to_string(user)));
+  }
+  s.pass();
+
+  EXPECT_EQ(s.scheduler().agenda().planned.size(), 500U);
+}
+
+TEST(Agenda, OnlyEstimatesMakeDoWithACostlyForecastThatIsOutOfDate) {
+  Scenario s(nodes(300, 8));
+  s.submit(2400, job().gpus(1).time(1h));
+  const JobId first = s.submit(job().gpus(1).time(1h));
+  s.pass();
+  ASSERT_TRUE(s.scheduler().estimate(first));
+
+  const JobId second = s.submit(job().gpus(1).time(1h));
+  s.pass();
+  EXPECT_FALSE(s.scheduler().estimate(second));
+  s.pass(s.now() + 1s);
+  EXPECT_TRUE(s.scheduler().estimate(second));
+
+  s.submit(job().gpus(1).time(1h));
+  s.pass();
+  EXPECT_EQ(s.scheduler().agenda().planned.size(), 3U);
+}
+
 TEST(Agenda, CountsTheJobsThatCannotStartAsThingsStand) {
   Scenario s(nodes(1, 2));
   s.drain("n1", kNoon + 1h);
