@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "spec/folding.h"
 #include "spec/natural_order.h"
-#include "spec/text.h"
 
 namespace corq::api {
 namespace {
@@ -92,7 +92,7 @@ void add_to(GpuTotals& totals, const MappedGpu& gpu) {
 }
 
 bool contains(std::string_view text, const std::string& search) {
-  return spec::lower_case(text).find(search) != std::string::npos;
+  return search.empty() || spec::folded(text).find(search) != std::string::npos;
 }
 
 bool job_matches(const ActiveJob& job, const MapFilter& filter) {

@@ -71,7 +71,7 @@ struct MapFilter {
   std::optional<GpuCondition> condition;
   std::optional<std::string> team;
   std::optional<std::string> type;
-  std::string search;  ///< In lower case: a part of a node's, job's or user's name, or a job's id.
+  std::string search;  ///< Folded: a part of a node's, job's or user's name, or a job's id.
 };
 
 MappedNode map_node(const Activity& activity, const ActiveNode& node);

@@ -4,11 +4,14 @@
 
 #include "api/cluster_json.h"
 #include "api/handlers.h"
+#include "api/shared_activity.h"
 #include "monitor/cluster/cluster_watch.h"
 #include "monitor/parts.h"
 #include "os/machine.h"
 #include "spec/agent_json.h"
+#include "spec/folding.h"
 #include "spec/instants.h"
+#include "spec/job_search.h"
 #include "spec/limits.h"
 #include "spec/node_json.h"
 #include "spec/text.h"
@@ -76,6 +79,20 @@ net::Response nodes_response(const Call& call, const spec::Json& body) {
   return response;
 }
 
+net::Response activity_response(const Call& call, const SharedActivity& shared,
+                                const spec::Json& body) {
+  net::Response response = nodes_response(call, body);
+  if (shared.is_outdated) {
+    response.headers.emplace_back("Corq-Outdated", "true");
+  }
+  return response;
+}
+
+const ActiveNode* node_in(const Activity& activity, const std::string& name) {
+  const auto node = std::ranges::find(activity.nodes, name, &TopNode::name);
+  return node == activity.nodes.end() ? nullptr : &*node;
+}
+
 GpuCondition parse_condition(std::string_view word) {
   if (const std::optional<GpuCondition> condition = from_word<GpuCondition>(word)) {
     return *condition;
@@ -97,7 +114,7 @@ MapFilter map_filter_from(const spec::Value& query) {
     filter.type = type->text;
   }
   if (const spec::Value* search = member_of(query, "search")) {
-    filter.search = spec::lower_case(spec::trimmed(search->text));
+    filter.search = spec::folded(search->parse(spec::parse_search));
   }
   return filter;
 }
@@ -114,13 +131,17 @@ net::Response list_nodes(const Call& call) {
 
 net::Response get_node(const Call& call) {
   spec::Json json = show_node(call, named_node(call));
-  const Activity activity = gather_activity(call.backend);
-  const auto node = std::ranges::find(activity.nodes, call.name, &TopNode::name);
-  if (node == activity.nodes.end()) {
+  SharedActivity shared = share_activity(call.backend);
+  if (node_in(*shared.activity, call.name) == nullptr) {
+    // It has joined since that was gathered.
+    shared = {std::make_shared<const Activity>(gather_activity(call.backend))};
+  }
+  const ActiveNode* node = node_in(*shared.activity, call.name);
+  if (node == nullptr) {
     throw not_found(fmt::format("node {} has just left the cluster", spec::in_quotes(call.name)));
   }
-  json["now"] = show_in_detail(map_node(activity, *node));
-  return nodes_response(call, json);
+  json["now"] = show_in_detail(map_node(*shared.activity, *node));
+  return activity_response(call, shared, json);
 }
 
 net::Response get_cluster(const Call& call) {
@@ -129,15 +150,17 @@ net::Response get_cluster(const Call& call) {
   const std::int64_t offset = count_in(query, "offset", 0).value_or(0);
   const std::int64_t limit = count_in(query, "limit", 0, kLargestPage).value_or(kUsualPage);
 
-  const Activity activity = gather_activity(call.backend);
+  const SharedActivity shared = share_activity(call.backend);
+  const Activity& activity = *shared.activity;
   std::vector<MappedNode> nodes = map_nodes(activity);
   const ClusterTotals totals = totals_of(nodes);
   narrow(nodes, filter);
 
   const std::int64_t first = std::min(offset, std::ssize(nodes));
   const std::int64_t end = std::min(first + limit, std::ssize(nodes));
-  net::Response response = nodes_response(
-      call, show_cluster(activity, totals, first, {nodes.begin() + first, nodes.begin() + end}));
+  net::Response response = activity_response(
+      call, shared,
+      show_cluster(activity, totals, first, {nodes.begin() + first, nodes.begin() + end}));
   response.headers.emplace_back("Corq-Total", std::to_string(nodes.size()));
   return response;
 }

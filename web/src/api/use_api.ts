@@ -80,7 +80,7 @@ function follow<T>(
     }
     deliver(answer);
     const hasFailed = isOutage(answer.error);
-    isWanted ||= hasFailed;
+    isWanted ||= hasFailed || answer.headers?.has("Corq-Outdated") === true;
     const restMs = Math.max(periodMs, REST_PER_WORK * (performance.now() - began));
     rest = setTimeout(
       () => {
