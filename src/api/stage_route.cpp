@@ -5,6 +5,7 @@
 #include "api/handlers.h"
 #include "api/trials.h"
 #include "spec/json.h"
+#include "store/long_read.h"
 
 namespace corq::api {
 namespace {
@@ -98,7 +99,7 @@ net::Response list_stages(const Call& call) {
   const std::vector<JobState> states = states_in(query);
 
   net::Response response;
-  call.backend.reader.read([&](store::Database& database) {
+  store::read_in_turn(call.backend.reader, [&](store::Database& database) {
     Trials trials(database, *call.experiment);
     const std::vector<Stage>& stages = trials.blueprint().stages;
     const std::vector<StageCounts> counts = count_by_stage(trials);

@@ -10,6 +10,7 @@
 #include "spec/job_view.h"
 #include "spec/masking.h"
 #include "store/experiment_rows.h"
+#include "store/long_read.h"
 
 namespace corq::api {
 namespace {
@@ -151,7 +152,7 @@ net::Response list_trials(const Call& call) {
   const Order order = sort == nullptr ? Order() : sort->parse(parse_order);
 
   net::Response response;
-  call.backend.reader.read([&](store::Database& database) {
+  store::read_in_turn(call.backend.reader, [&](store::Database& database) {
     Trials trials(database, *call.experiment);
     std::vector<std::size_t> numbers = trials.chosen_by(query);
     const std::size_t end = std::min(offset + limit, numbers.size());
@@ -187,7 +188,7 @@ net::Response get_trial_points(const Call& call) {
   const TrialColumn y = axis_in(query, "y");
 
   net::Response response;
-  call.backend.reader.read([&](store::Database& database) {
+  store::read_in_turn(call.backend.reader, [&](store::Database& database) {
     Trials trials(database, *call.experiment);
     std::vector<std::size_t> numbers = trials.chosen_by(query);
     const Trials::Values xs = trials.values_of(x, os::wall_now());

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "os/files.h"
-#include "spec/text.h"
+#include "spec/folding.h"
 #include "store/columns.h"
 
 namespace corq::store {
@@ -26,7 +26,7 @@ struct Listed {
 
   bool has_all(const std::vector<std::string>& words) const {
     const std::string text =
-        spec::lower_case(fmt::format("{} {} {} {}", name_of(id), name, user, team));
+        spec::folded(fmt::format("{} {} {} {}", name_of(id), name, user, team));
     return std::ranges::all_of(
         words, [&](const std::string& word) { return text.find(word) != std::string::npos; });
   }
@@ -36,7 +36,7 @@ struct Listed {
 
 std::vector<ExperimentId> search_experiments(Database& database, const JobFilter& filter,
                                              const std::string& search) {
-  const std::vector<std::string> words = os::split(spec::lower_case(search), ' ');
+  const std::vector<std::string> words = os::split(spec::folded(search), ' ');
   Query rows = database.query(
       fmt::format(R"(SELECT id, "user", name, team, finished_at FROM experiments {} ORDER BY id)",
                   filter.states.empty() ? "" : "WHERE finished_at IS NULL"));

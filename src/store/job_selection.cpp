@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 
 #include "spec/folding.h"
 #include "spec/job_gist.h"
@@ -19,13 +18,6 @@ constexpr std::int64_t kIdsInAQuery = 10'000;
 
 constexpr std::size_t kLongestSortText = 256;
 
-/// What holds resources first, then what waits, then what needs a look.
-constexpr std::array kStateOrder{JobState::running,    JobState::starting, JobState::stopping,
-                                 JobState::unapproved, JobState::queued,   JobState::paused,
-                                 JobState::failed,     JobState::error,    JobState::cancelled,
-                                 JobState::succeeded};
-static_assert(kStateOrder.size() == kWords<JobState>.size());
-
 bool is_in_spec(SortKey key) {
   return key == SortKey::name || key == SortKey::priority || key == SortKey::gpus;
 }
@@ -37,14 +29,6 @@ std::vector<JobState> states_of(const JobSelection& selection) {
     return std::ranges::count(selection.filter.states, state) > 0;
   });
   return states.size() == kStateOrder.size() ? std::vector<JobState>() : states;
-}
-
-std::string state_rank_sql() {
-  std::string cases;
-  for (std::size_t rank = 0; rank < kStateOrder.size(); ++rank) {
-    cases += fmt::format(" WHEN '{}' THEN {}", word_for(kStateOrder.at(rank)), rank);
-  }
-  return fmt::format("CAST(CASE state{} END AS BIGINT)", cases);
 }
 
 /// The columns by which a job is searched.
@@ -192,8 +176,6 @@ std::string sort_sql(SortKey key) {
       return R"("user")";
     case SortKey::team:
       return "NULLIF(team, '')";
-    case SortKey::state:
-      return state_rank_sql();
     case SortKey::submitted:
       return "submitted_at";
     case SortKey::started:
@@ -224,6 +206,9 @@ void scan_jobs(Database& database, const JobSelection& selection, SortKey key, T
     Match match;
     read_all(rows, match.id, match.state);
     match.value = read_sort_value(rows, key);
+    if (key == SortKey::state) {
+      match.value = std::ranges::find(kStateOrder, match.state) - kStateOrder.begin();
+    }
     if (reads_specs) {
       Row row;
       read_all(rows, row.user, row.team, row.experiment, row.spec);

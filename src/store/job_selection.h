@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -12,6 +13,13 @@
 #include "store/database.h"
 
 namespace corq::store {
+
+/// What holds resources first, then what waits, then what needs a look.
+inline constexpr std::array kStateOrder{
+    JobState::running,   JobState::starting, JobState::stopping, JobState::unapproved,
+    JobState::queued,    JobState::paused,   JobState::failed,   JobState::error,
+    JobState::cancelled, JobState::succeeded};
+static_assert(kStateOrder.size() == kWords<JobState>.size());
 
 struct JobSelection {
   JobFilter filter;
@@ -33,7 +41,7 @@ IdRange bounds_of(Database& database, const JobSelection& selection);
 std::string selection_sql(const JobSelection& selection);
 void bind_selection(Query& query, const JobSelection& selection, IdRange bounds);
 
-/// The expression for a key that is not in the spec.
+/// The expression for a key that is neither the state nor in the spec.
 std::string sort_sql(SortKey key);
 void bind_sort(Query& query, SortKey key, Time now);
 

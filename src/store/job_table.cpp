@@ -3,45 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <condition_variable>
-#include <mutex>
 
 #include "store/columns.h"
 #include "store/job_rows.h"
+#include "store/long_read.h"
 
 namespace corq::store {
 namespace {
-
-/// A turn at a long read. There are fewer than the reader has connections, so that quick reads
-/// never wait behind searches.
-class Turn {
- public:
-  Turn() {
-    std::unique_lock lock(mutex);
-    ended.wait(lock, [] { return taken < kMostAtOnce; });
-    ++taken;
-  }
-
-  Turn(const Turn&) = delete;
-  Turn& operator=(const Turn&) = delete;
-
-  ~Turn() {
-    const std::lock_guard lock(mutex);
-    --taken;
-    ended.notify_one();
-  }
-
- private:
-  static constexpr int kMostAtOnce = 2;
-  static inline std::mutex mutex;
-  static inline std::condition_variable ended;
-  static inline int taken = 0;
-};
-
-void read_in_turn(Reader& reader, const std::function<void(Database&)>& look) {
-  const Turn turn;
-  reader.read(look);
-}
 
 struct SortedIds {
   std::vector<JobId> ids;
@@ -132,20 +100,48 @@ std::string order_sql(const JobOrder& order) {
                      order.newest_first ? "DESC" : "ASC");
 }
 
-SortedIds sort_in_sql(Database& database, const JobSelection& selection, const JobOrder& order,
-                      Window window, Time now) {
-  SortedIds result{.total = count_in_sql(database, selection).sum([](JobState) { return true; })};
-  if (result.total <= window.offset) {
-    return result;
-  }
+void add_sorted(std::vector<JobId>& ids, Database& database, const JobSelection& selection,
+                const JobOrder& order, Window window, Time now) {
   const IdRange bounds = bounds_of(database, selection);
   Query rows = database.query(fmt::format("SELECT id {} ORDER BY {} LIMIT ? OFFSET ?",
                                           selection_sql(selection), order_sql(order)));
   bind_selection(rows, selection, bounds);
   bind_sort(rows, order.key, now);
-  bind_all(rows, std::min(window.limit, result.total - window.offset), window.offset);
+  bind_all(rows, window.limit, window.offset);
   while (rows.step()) {
-    result.ids.push_back(JobId{rows.number()});
+    ids.push_back(JobId{rows.number()});
+  }
+}
+
+/// The queue's usual order. Each state is a run of the index, so nothing needs sorting.
+std::vector<JobId> page_by_state(Database& database, JobSelection selection, const JobOrder& order,
+                                 Window window, const Tally& counts) {
+  auto states = kStateOrder;
+  if (order.is_descending) {
+    std::ranges::reverse(states);
+  }
+  std::vector<JobId> ids;
+  for (const JobState state : states) {
+    const std::int64_t wanted = window.limit - std::ssize(ids);
+    if (wanted > 0 && window.offset < counts[state]) {
+      selection.filter.states = {state};
+      add_sorted(ids, database, selection, {.is_descending = order.newest_first},
+                 {window.offset, wanted}, {});
+    }
+    window.offset = std::max<std::int64_t>(window.offset - counts[state], 0);
+  }
+  return ids;
+}
+
+SortedIds sort_in_sql(Database& database, const JobSelection& selection, const JobOrder& order,
+                      Window window, Time now) {
+  const Tally counts = count_in_sql(database, selection);
+  SortedIds result{.total = counts.sum([](JobState) { return true; })};
+  if (order.key == SortKey::state) {
+    result.ids = page_by_state(database, selection, order, window, counts);
+  } else if (window.offset < result.total) {
+    window.limit = std::min(window.limit, result.total - window.offset);
+    add_sorted(result.ids, database, selection, order, window, now);
   }
   return result;
 }

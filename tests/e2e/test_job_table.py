@@ -112,6 +112,7 @@ def test_each_sort_is_stable_and_the_same_with_a_search(corq):
         }
         assert found == orders
         assert listed(corq, sort="state", order="newest", offset=1, limit=2, **query) == [4, 3]
+        assert listed(corq, sort="-state", offset=2, limit=2, **query) == [4, 1]
     assert listed(corq, all="true", node=corq.node()["name"]) == [1, 2]
     assert listed(corq, all="true", node="elsewhere") == []
     assert [job["id"] for job in corq.json("ls", "--sort=-gpus", "--limit", 2)] == [3, 4]

@@ -155,7 +155,7 @@ def test_a_pipeline_comes_in_layers_with_counts_and_conditions(corq):
 
 
 def test_experiments_are_searched_and_counted(corq):
-    for name in "Moons 50%", "moons two", "stars":
+    for name in "Moons 50%", "moons two", "Étoiles":
         corq.experiment("--array", "1-2", "--name", name, "--begin", "1h", "true")
     corq("cancel", "e2")
 
@@ -167,6 +167,7 @@ def test_experiments_are_searched_and_counted(corq):
     assert found(search="moon") == found(search="%") == found(search="50 e1") == (["e1"], 1)
     assert found(offset=1, limit=1, order="newest", all="true") == (["e2"], 3)
     assert found(offset=0, user="nobody-at-all") == ([], 0)
+    assert found(search="éTOILE") == (["e3"], 1)
 
 
 @pytest.mark.sanitized

@@ -10,6 +10,7 @@
 #include "spec/roster_json.h"
 #include "spec/text.h"
 #include "store/ended_runs.h"
+#include "store/long_read.h"
 
 namespace corq::api {
 namespace {
@@ -169,8 +170,9 @@ net::Response get_timeline(const Call& call) {
     names.push_back(use->node.name);
   }
   NodeBars bars;
-  call.backend.reader.read(
-      [&](store::Database& database) { bars = bars_on(names, period, now, timetable, database); });
+  store::read_in_turn(call.backend.reader, [&](store::Database& database) {
+    bars = bars_on(names, period, now, timetable, database);
+  });
 
   spec::Json nodes = spec::Json::array();
   for (std::size_t i = 0; i < page.size(); ++i) {
