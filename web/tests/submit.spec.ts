@@ -204,6 +204,8 @@ test("a file is picked, edited and given its table, through an outage", async ({
   });
   await field(page, "my.yaml").dispatchEvent("drop", { dataTransfer });
   await expect(summary(page)).toContainText("A sweep of 2 jobs");
+  await page.reload();
+  await expect(summary(page)).toContainText("A sweep of 2 jobs");
   expect(await shownCommand(page)).toContain("corq submit --file my.yaml");
   await expectGoodManners(page);
 
@@ -212,6 +214,7 @@ test("a file is picked, edited and given its table, through an outage", async ({
   await expect(summary(page)).toContainText("does not answer");
   await corq.run("dashboard");
   await expect(summary(page)).toContainText("A sweep of 2 jobs");
-  expect(await submit(page)).toBe("e1");
+  await field(page, "my.yaml").press("Control+Enter");
+  expect(await idReached(page)).toBe("e1");
   expect(await outcome(corq, "2")).toMatchObject({ output: "two", resources: { gpus: 1 } });
 });

@@ -23,7 +23,7 @@ export function Fold({ title, filled, hasError, children }: FoldProps) {
     startsOpen.current = false;
   }, [hasError]);
   return (
-    <details class="option-fold" ref={details}>
+    <details class="submit-option-fold" ref={details}>
       <summary>
         <Icon name="right" />
         {title}

@@ -95,7 +95,7 @@ export function SubmitForm(props: FormProps) {
   }, [failures]);
 
   const draw = (shown: FieldSpec[]) => (
-    <div class="options">
+    <div class="submit-options">
       {shown.map((field) => (
         <OptionField
           key={field.key}

@@ -5,7 +5,7 @@ import { Segmented, TextField } from "../../ui/fields";
 import { Card } from "../../ui/layout";
 import { FOLDER } from "./fields";
 import { SubmitForm } from "./form";
-import { addUploads, editUpload, forRequest, PASTED, removeUpload, uploads } from "./uploads";
+import { addUploads, editUpload, forRequest, isBlank, removeUpload, uploads } from "./uploads";
 import { useEnvironmentField, useTeamField } from "./use_places";
 
 const EXAMPLE = `name: sweep
@@ -28,7 +28,7 @@ function FileEditor({ error }: { error: string | undefined }) {
 
   const actions = (
     <>
-      {file !== PASTED && (
+      {!isBlank(file) && (
         <button type="button" class="button quiet" onClick={() => removeUpload(file.name)}>
           Remove
         </button>
@@ -40,7 +40,7 @@ function FileEditor({ error }: { error: string | undefined }) {
   );
   return (
     <div
-      class="file-drop"
+      class="submit-drop"
       data-dragging={isDragging}
       onDragOver={(event) => {
         if (event.dataTransfer?.types.includes("Files")) {

@@ -2,11 +2,11 @@ import { useCaller } from "../../api/caller";
 import type { Api } from "../../api/types";
 import { useApi } from "../../api/use_api";
 import { Loaded } from "../../ui/feedback";
-import { commandText, spaced, text } from "../../ui/format";
-import { Card, Fact, Facts } from "../../ui/layout";
+import { commandText } from "../../ui/format";
 import { SECRET_PREFIX, type Values } from "./draft";
 import { ARGUMENTS, COMMAND, type FieldSpec, FOLDED, LIMITS } from "./fields";
 import { JobForm } from "./job_form";
+import { Kept } from "./kept";
 import { gpusIn, optionText, scriptText } from "./option_text";
 import { fieldForParameter, PARAM_PREFIX, withPlainCommas } from "./parameters";
 
@@ -18,7 +18,7 @@ const EDITABLE = [
   ...[...LIMITS, ...FOLDED.flatMap((section) => section.fields)].map((field) => field.key),
 ].filter((key) => !key.startsWith("after"));
 
-const SHOWN_ELSEWHERE = ["command", "gpus", "param", "env", "literal", "snapshot"];
+const SHOWN = [...EDITABLE, "command", "gpus", "param", "env", "literal", "snapshot"];
 
 function paramsOf({ options }: Original): [string, string][] {
   const params = Object.entries((options.param ?? {}) as Record<string, [string]>);
@@ -61,38 +61,6 @@ function parametersOf(original: Original, template: Api["Template"] | undefined)
   });
 }
 
-function keptText(key: string, value: unknown): string {
-  if (!["pre", "tasks", "post"].includes(key)) {
-    return optionText(value);
-  }
-  return (value as { command: unknown }[]).map((step) => scriptText(step.command)).join("\n");
-}
-
-/** What the new job gets besides that which the fields show. */
-function Kept({ original, isOwn }: { original: Original; isOwn: boolean }) {
-  const others = Object.entries(original.options).filter(
-    ([key]) => !EDITABLE.includes(key) && !SHOWN_ELSEWHERE.includes(key),
-  );
-  return (
-    <Card title="Kept from the original">
-      <Facts>
-        <Fact label="environment">
-          {isOwn
-            ? "As it was, with its PATH and umask"
-            : `None: its folder, environment, variables and secrets are ${original.user}'s`}
-        </Fact>
-        <Fact label="variables">{original.variables.map(text).join(", ")}</Fact>
-        <Fact label="secrets">{original.secrets.join(", ")}</Fact>
-        {others.map(([key, value]) => (
-          <Fact key={key} label={key === "array" ? "index" : spaced(key)}>
-            <code class="summary-command">{keptText(key, value)}</code>
-          </Fact>
-        ))}
-      </Facts>
-    </Card>
-  );
-}
-
 function LikeForm({ id, original }: { id: string; original: Original }) {
   const isOwn = useCaller().me.name === original.user;
   const versioned = optionText(original.options.template);
@@ -111,7 +79,7 @@ function LikeForm({ id, original }: { id: string; original: Original }) {
       initial={initialValues(original, parameters)}
       hasEnvironment={isOwn}
     >
-      <Kept original={original} isOwn={isOwn} />
+      <Kept original={original} isOwn={isOwn} shown={SHOWN} />
     </JobForm>
   );
   return version ? <Loaded answer={template}>{() => form}</Loaded> : form;

@@ -32,11 +32,11 @@ function Gallery({ templates, missing }: { templates: Template[]; missing: strin
   return (
     <>
       {missing && <Notice tone="bad">There is no template {missing}.</Notice>}
-      <div class="template-gallery">
+      <div class="submit-template-gallery">
         {templates.map((template) => (
           <a
             key={template.name}
-            class="card template-about"
+            class="card submit-template-about"
             href={href("/submit/template", { name: template.name })}
           >
             <About template={template} />
@@ -63,7 +63,7 @@ function TemplateForm({ template }: { template: Template }) {
     >
       <Card>
         <div class="row">
-          <div class="template-about grow">
+          <div class="submit-template-about grow">
             <About template={template} />
           </div>
           <a class="button" href={href("/submit/template")}>

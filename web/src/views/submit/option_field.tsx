@@ -61,7 +61,7 @@ function Control(props: OptionFieldProps) {
 export function OptionField(props: OptionFieldProps) {
   const { key, kind } = props.field;
   return (
-    <div class="option" data-key={key} data-kind={kind}>
+    <div class="submit-option" data-key={key} data-kind={kind}>
       <Control {...props} />
     </div>
   );

@@ -10,6 +10,7 @@ export function Summary({ preview }: { preview: Api["Preview"] }) {
   const setting = (key: string) => optionText(job[key]).replace(/^none$/, "");
   const gpus = gpusIn(job.gpus);
   const roles = Object.entries(job.roles as Record<string, { count: number }>);
+  const isGang = roles.length > 0 || job.replicas !== 1;
   const needs = [
     gpus.count !== "0" && counted(Number(gpus.count), `${gpus.type} GPU`.trim()),
     counted(Number(job.cpus), "CPU"),
@@ -23,12 +24,15 @@ export function Summary({ preview }: { preview: Api["Preview"] }) {
       <Fact label="Name">{name}</Fact>
       <Fact label="Template">{setting("template")}</Fact>
       <Fact label={jobs > 1 ? "First job" : "Runs"}>
-        {job.command != null && <code class="summary-command">{scriptText(job.command)}</code>}
+        {job.command != null && <code class="submit-command">{scriptText(job.command)}</code>}
       </Fact>
-      <Fact label="Needs">{needs.filter(Boolean).join(" · ")}</Fact>
+      <Fact label={isGang ? "A replica needs" : jobs > 1 ? "It needs" : "Needs"}>
+        {needs.filter(Boolean).join(" · ")}
+      </Fact>
       <Fact label="Replicas">
-        {roles.map(([role, { count }]) => `${count} ${role}`).join(", ") ||
-          (job.replicas !== 1 && setting("replicas"))}
+        {isGang &&
+          (roles.map(([role, { count }]) => `${count} × ${role}`).join(", ") ||
+            setting("replicas"))}
       </Fact>
       <Fact label="Time limit">{setting("time") || "none"}</Fact>
       <Fact label="Deadline">{deadline && moment(deadline)}</Fact>

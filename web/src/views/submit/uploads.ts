@@ -1,6 +1,5 @@
-import { signal } from "@preact/signals";
-
 import type { Api } from "../../api/types";
+import { storedSignal } from "./stored_signal";
 
 export interface Upload {
   name: string;
@@ -9,10 +8,15 @@ export interface Upload {
   base64?: string;
 }
 
-export const PASTED: Upload = { name: "job.yaml", text: "" };
+const PASTED: Upload = { name: "job.yaml", text: "" };
 
 /** The job file, and then the files that it names. */
-export const uploads = signal<[Upload, ...Upload[]]>([PASTED]);
+export const uploads = storedSignal<[Upload, ...Upload[]]>("corq.uploads", [PASTED]);
+
+/** It only holds the job file's place. */
+export function isBlank({ name, text }: Upload): boolean {
+  return name === PASTED.name && text === "";
+}
 
 /** The server's limit, which spares the page from reading a data set dropped by mistake. */
 const LARGEST_FILE = 4 * 2 ** 20;
@@ -47,7 +51,7 @@ export async function addUploads(files: File[]): Promise<void> {
     added.find((file) => file.name === present.name) ??
     present;
   const others = all.filter((file) => file !== main && (file !== present || isNamed(file)));
-  uploads.value = [main, ...others.filter((file) => file !== PASTED)];
+  uploads.value = [main, ...others.filter((file) => !isBlank(file))];
 }
 
 export function editUpload(name: string, text: string): void {

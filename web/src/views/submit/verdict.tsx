@@ -17,6 +17,9 @@ interface VerdictProps {
 export function Verdict({ submission, obstacle, flags }: VerdictProps) {
   const { preview, warning, isChecking, isSending, isInDoubt } = submission;
   const secrets = secretNames(flags);
+  // One --workdir would override the folder of every job.
+  const hasOwnFolders =
+    (preview?.kind === "pipeline" || preview?.kind === "list") && !flags.workdir;
   return (
     <div class="stack submit-verdict">
       <Card title="Summary">
@@ -40,6 +43,9 @@ export function Verdict({ submission, obstacle, flags }: VerdictProps) {
       </Card>
       <Card title="From a shell">
         <CommandLine command={shellCommand(flags)} />
+        {hasOwnFolders && (
+          <p class="field-note">Run it in your home folder, where the form's paths lead from.</p>
+        )}
         {secrets.length > 0 && (
           <p class="field-note">It takes {secrets.join(" and ")} from your environment.</p>
         )}
