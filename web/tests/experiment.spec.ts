@@ -31,7 +31,7 @@ test("a sweep's trials, curves and plot follow it live", async ({ corq, open, pa
 
   gate.open();
   await expect(tile(page, "Best loss")).toContainText("0.001");
-  await expect(tile(page, "Deadline")).toContainText("met");
+  await expect(tile(page, "Deadline")).toContainText(/59m.* earlymet/);
   await expect(curves.locator("strong")).toHaveText(["10", "0.1", "9", "0.001"]);
   await expect(trialIds(page)).toHaveText(["4", "2", "3", "1"]);
   await expect(page.getByRole("row", { name: "best" })).toContainText(HOSTILE);
@@ -142,19 +142,56 @@ test("a pipeline is a graph that leads to its jobs", async ({ corq, open, page }
   await confirm(page, "Retry");
   await expect(page.getByText("No job matches")).toBeVisible();
   await expect(page.locator(".page-head .badge")).toHaveText("succeeded");
+
+  await button(page, "Retry").click();
+  await page.getByLabel("From the stage").fill("fit");
+  await page.keyboard.press("Enter");
+  await expect(page.getByText("3 jobs queued again")).toBeVisible();
+  await corq.run("wait", "e1");
+  expect([await corq.json("show", 1), await corq.json("show", 2)]).toMatchObject([
+    { attempt: 1 },
+    { attempt: 2 },
+  ]);
+});
+
+test("running trials are stopped by a pause, and killed by a forced cancel", async ({
+  corq,
+  open,
+  page,
+}) => {
+  const gate = await corq.gate();
+  const script = `[ $CORQ_ATTEMPT = 1 ] || trap '' TERM; corq report run=$CORQ_ATTEMPT.000001; ${gate.wait}`;
+  await corq.submit("--array", "1-2", "--grace", "1h", "sh", "-c", script);
+  await open("/experiments/e1");
+  const rows = page.locator("tbody tr");
+  await expect(rows).toHaveText([/running 1\.000001/, /running 1\.000001/]);
+
+  await button(page, "Pause").click();
+  await page.getByLabel("Stop the running jobs too").check();
+  await button(page.getByRole("dialog"), "Pause").click();
+  await expect(rows).toHaveText([/paused/, /paused/]);
+  await button(page, "Resume").click();
+  await expect(rows).toHaveText([/running 2\.000001/, /running 2\.000001/]);
+
+  await button(page, "Cancel").click();
+  await page.getByLabel("Kill what runs at once").check();
+  await button(page, "Cancel the experiment").click();
+  await expect(rows).toHaveText([/cancelled/, /cancelled/]);
 });
 
 test("a long pipeline comes in pages", async ({ corq, open, page }) => {
-  const stages = Array.from({ length: 250 }, (_, at) => [
+  const stages = Array.from({ length: 10_000 }, (_, at) => [
     `s${at}`,
     at === 0 ? { command: "true", begin: "1h" } : { command: "true", after: `s${at - 1}` },
   ]);
   const file = JSON.stringify({ pipeline: Object.fromEntries(stages) });
   await corq.submit("-f", corq.write("chain.json", file));
 
-  await open("/experiments/e1/graph?page=3");
-  await expect(page.locator("a.stage")).toHaveCount(50);
-  await expect(page.locator("a.stage").first()).toContainText(/^s200.*after 1 stage not shown/);
+  await open("/experiments/e1/graph?page=100");
+  await expect(page.locator("a.pipeline-stage")).toHaveCount(100);
+  await expect(page.locator("a.pipeline-stage").first()).toContainText(
+    /^s9900.*after 1 stage not shown/,
+  );
 });
 
 test("extreme numbers are drawn", async ({ corq, open, page }) => {

@@ -1,10 +1,12 @@
 import type { Page } from "@playwright/test";
 
+import { withGaps } from "../src/views/job/gauges";
 import { expect, HOSTILE, test } from "./support/fixtures";
 import { expectGoodManners } from "./support/manners";
 
 const card = (page: Page, name: string) => page.getByRole("region", { name });
 const button = (page: Page, name: string) => page.getByRole("button", { name, exact: true });
+const tile = (page: Page, label: string) => page.locator(".tile", { hasText: label });
 const stateOf = (page: Page) => page.locator(".page-head .badge");
 
 async function save(page: Page, label: string, value: string) {
@@ -51,7 +53,7 @@ test("a job's page says why it waits, acts on it, and tells how it ended", async
 
   holding.open();
   await expect(card(page, "Reported values")).toContainText("loss0.125");
-  await expect(card(page, "Replicas").getByRole("row").nth(1)).toContainText(/\d, \d, \d/);
+  await expect(card(page, "How it runs")).toContainText(/GPUs\d, \d, \d/);
   await button(page, "Pause").click();
   await expect(page.getByRole("dialog")).toContainText("starts over");
   await button(page, "Stop and pause").click();
@@ -95,6 +97,8 @@ test("a service shows its endpoints, scales, and charts what is measured", async
   const id = await corq.submit(...options, "sh", "-c", script);
   await open(`/jobs/${id}`);
 
+  await expect(tile(page, "GPU load")).toContainText("80%mean");
+  await expect(tile(page, "of 1 GiB")).toContainText(/^Memory.*peak/);
   const endpoints = card(page, "Endpoints");
   await expect(endpoints).toContainText(`corq forward ${id} db`);
   await expect(endpoints.getByRole("link")).toHaveAttribute(
@@ -127,6 +131,81 @@ test("a service shows its endpoints, scales, and charts what is measured", async
   await expect(stateOf(page)).toHaveText("cancelled");
   await expect(legend("GPU load")).toContainText("30%");
   await page.getByRole("link", { name: "Overview" }).click();
-  await expect(card(page, "Efficiency")).toContainText(/\d+% busy/);
+  await expect(tile(page, "GPUs busy")).toContainText(/[1-9]\d%/);
   await expect(endpoints.getByRole("link")).toHaveCount(0);
+});
+
+test("a gang's overview follows its first worker, and tells what it made", async ({
+  corq,
+  open,
+  page,
+}) => {
+  corq.configure("node: {cpus: 16, memory: 64G}\nmonitor: {period: 0.2s}\n");
+  const [early, late] = [await corq.gate(), await corq.gate()];
+  const script = `echo rank $RANK; corq report accuracy=0.5 loss=2; ${early.wait}
+    seq 20; corq report accuracy=0.75 loss=1; ${late.wait}; printf abc > $OUTPUT_DIR/model.pt`;
+  const description = {
+    command: script,
+    memory: "1G",
+    roles: { ps: { command: ["sleep", "1h"] }, worker: { count: 1, cpus: 4 } },
+    param: { note: [HOSTILE] },
+    outputs: { model: "*.pt" },
+  };
+  await corq.submit("-f", corq.write("gang.json", JSON.stringify(description)));
+  await open("/jobs/1");
+
+  const lines = page.getByLabel("The log's last lines").locator("[data-start]");
+  await expect(lines).toHaveText(["rank 1"]);
+  await expect(card(page, "Command and options")).toContainText("1 × worker4 CPUs, 1 GiB");
+  await expect(card(page, "Replicas").locator("tbody tr")).toHaveText([/^0ps/, /^1worker/]);
+  await expect(card(page, "Parameters")).toContainText(`note${HOSTILE}`);
+  await expect(tile(page, "CPUs in use")).toContainText("of 5");
+
+  early.open();
+  await expect(lines).toHaveText(Array.from({ length: 14 }, (_, index) => String(index + 7)));
+  await expect(page.getByRole("figure", { name: "loss by step" })).toContainText("loss 1");
+  await page.getByLabel("Value of the curve").selectOption("accuracy");
+  await expect(page.getByRole("figure", { name: "accuracy by step" })).toContainText("0.75");
+  await expect(lines.last()).toBeInViewport();
+  await page.getByRole("link", { name: "Logs" }).click();
+  await expect(page.getByRole("log")).toContainText("rank 1");
+  await page.goBack();
+
+  late.open();
+  await expect(card(page, "Inputs and outputs")).toContainText(/model\.pt13 B/);
+  await button(page, "Retry").click();
+  await expect(page.getByRole("dialog")).toContainText("replaces");
+  await button(page, "Run it again").click();
+  await expect(card(page, "Attempts").locator("tbody tr")).toHaveText([/^2succeeded/, /^1succ/]);
+
+  await page.getByRole("link", { name: "Run again with changes" }).click();
+  await expect(card(page, "Kept")).toContainText("ps: {count: 1, command: [sleep, 1h]");
+  await expect(card(page, "Summary")).toContainText("Replicas1 × ps, 1 × worker");
+});
+
+test("a job that asked for too much gets the suggestion of corq show", async ({
+  corq,
+  open,
+  page,
+}) => {
+  const gate = await corq.gate();
+  const before = await corq.submit("true");
+  const id = await corq.submit("--after", before, "--cpus", 4, "--memory", "8G", ...gate.command);
+  await open(`/jobs/${id}`);
+  await expect(card(page, "Dependencies")).toContainText(`After the success ofJob ${before}`);
+  await expect(tile(page, "Run time")).toContainText(/[1-9]\d*s/);
+  gate.open();
+  const suggestion = card(page, "What it uses").locator("code");
+  await expect(suggestion).toContainText("--cpus 1");
+  expect(await corq.run("show", id)).toContain(`request:  ${await suggestion.textContent()}`);
+});
+
+test("a chart's line breaks where nothing was sampled", () => {
+  const points = [0, 1, 2, 60, 61, 63].map((second) => ({
+    at: new Date(1000 * second).toISOString(),
+    seconds: 1,
+  }));
+  const drawn = withGaps(points as Parameters<typeof withGaps>[0]);
+  expect(drawn.x).toEqual([0, 1, 2, 31, 60, 61, 63]);
+  expect(drawn.points).toEqual([...points.slice(0, 3), null, ...points.slice(3)]);
 });

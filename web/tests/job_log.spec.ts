@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 
 import type { Page } from "@playwright/test";
 
@@ -149,4 +149,23 @@ test("a log is followed through a restart, a hidden tab, a flood and a retry", a
   await expect(line(page, "unseen")).toBeInViewport();
   await button(page, "Show attempt 2").click();
   await expect(screenOf(page)).toHaveText("attempt 2");
+});
+
+test("a followed log that is cut short or deleted says so", async ({ corq, open, page }) => {
+  const gate = await corq.gate();
+  const id = await corq.submit("sh", "-c", `seq 100; ${gate.wait}`);
+  await page.clock.install();
+  await open(`/jobs/${id}/logs`);
+  await expect(line(page, "100")).toBeVisible();
+  const { log_path } = await corq.json("show", id);
+  const expectAfterSilence = (text: RegExp) =>
+    expect(async () => {
+      await page.clock.fastForward(10_000);
+      expect(await page.locator(".log-body").textContent()).toMatch(text);
+    }).toPass();
+
+  writeFileSync(log_path, "anew\n");
+  await expectAfterSilence(/^anew\n$/);
+  rmSync(log_path);
+  await expectAfterSilence(/There is no log/);
 });

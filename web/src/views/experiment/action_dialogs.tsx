@@ -6,8 +6,9 @@ import { Dialog } from "../../ui/dialog";
 import { Checkbox, TextField } from "../../ui/fields";
 import { counted, durationInput } from "../../ui/format";
 import { toast } from "../../ui/toasts";
+import { CancelDialog } from "../job/action_parts";
 import { ACTIONS, type JobAction, RESTART_WARNING, UNFINISHED_STATES } from "../queue/job_actions";
-import { countOf } from "./counts";
+import { countOf, workersOf } from "./counts";
 
 interface Props {
   experiment: Api["Experiment"];
@@ -24,22 +25,18 @@ export async function ask({ id }: Api["Experiment"], action: JobAction, body?: o
   toast(`${subject} ${ACTIONS[action].done}`, "good");
 }
 
-export function CancelDialog({ experiment, onClose }: Props) {
-  const [force, setForce] = useState(false);
+export function CancelAllDialog({ experiment, onClose }: Props) {
   return (
-    <Dialog
-      title={`Cancel ${experiment.id}?`}
-      confirm="Cancel the experiment"
-      isDangerous
+    <CancelDialog
+      noun="experiment"
+      id={experiment.id}
+      hasProcesses={workersOf(experiment) > 0}
+      onConfirm={(options) => ask(experiment, "cancel", options)}
       onClose={onClose}
-      onConfirm={() => ask(experiment, "cancel", { force })}
     >
-      <p>
-        This ends its {counted(countOf(experiment, UNFINISHED_STATES), "unfinished job")}. The
-        finished ones keep their results.
-      </p>
-      <Checkbox label="Kill running jobs without their grace" value={force} onChange={setForce} />
-    </Dialog>
+      This ends its {counted(countOf(experiment, UNFINISHED_STATES), "unfinished job")}. The
+      finished ones keep their results.
+    </CancelDialog>
   );
 }
 
@@ -64,13 +61,14 @@ export function RetryDialog({ experiment, onClose }: Props) {
   const failed = countOf(experiment, ["failed", "error"]);
   const hasCancelled = countOf(experiment, ["cancelled"]) > experiment.needless;
   const [cancelled, setCancelled] = useState(failed === 0);
-  const [from, setFrom] = useState("");
+  const [typed, setTyped] = useState("");
+  const from = typed.trim();
   return (
     <Dialog
       title={`Retry jobs of ${experiment.id}`}
       confirm="Retry"
       onClose={onClose}
-      onConfirm={() => ask(experiment, "retry", from ? { from: from.trim() } : { cancelled })}
+      onConfirm={() => ask(experiment, "retry", from ? { from } : { cancelled })}
     >
       {failed > 0 && !from && (
         <p>This runs {counted(failed, "failed job")} again, with any that a failure cancelled.</p>
@@ -83,8 +81,8 @@ export function RetryDialog({ experiment, onClose }: Props) {
           label="From the stage"
           hint="Runs that stage and all after it, even if they have succeeded, and replaces their outputs."
           required={failed === 0 && !hasCancelled}
-          value={from}
-          onChange={setFrom}
+          value={typed}
+          onChange={setTyped}
         />
       )}
     </Dialog>

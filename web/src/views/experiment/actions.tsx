@@ -3,17 +3,16 @@ import { useState } from "preact/hooks";
 import { type Caller, useCaller } from "../../api/caller";
 import { attempt } from "../../api/change";
 import type { Api } from "../../api/types";
-import { Icon } from "../../ui/icon";
-import { ACTIONS, mayQueueIn } from "../queue/job_actions";
-import { ask, CancelDialog, PauseDialog, RetryDialog, RulesDialog } from "./action_dialogs";
+import { ActionButtons } from "../job/action_parts";
+import { mayQueueIn } from "../queue/job_actions";
+import { ask, CancelAllDialog, PauseDialog, RetryDialog, RulesDialog } from "./action_dialogs";
 import { countOf } from "./counts";
 
-const WORDS = { ...ACTIONS, rules: { label: "Deadline and limits", icon: "sliders" } } as const;
 const DIALOGS = {
   retry: RetryDialog,
   pause: PauseDialog,
   rules: RulesDialog,
-  cancel: CancelDialog,
+  cancel: CancelAllDialog,
 };
 
 type Action = "approve" | "resume" | keyof typeof DIALOGS;
@@ -54,16 +53,7 @@ export function Actions({ experiment }: { experiment: Api["Experiment"] }) {
 
   return (
     <>
-      {actionsFor(experiment, caller).map((action) => (
-        <button
-          key={action}
-          class={action === "cancel" ? "button danger" : "button"}
-          onClick={() => begin(action)}
-        >
-          <Icon name={WORDS[action].icon} />
-          {WORDS[action].label}
-        </button>
-      ))}
+      <ActionButtons actions={actionsFor(experiment, caller)} onBegin={begin} />
       {Asked && <Asked experiment={experiment} onClose={() => setAsked(undefined)} />}
     </>
   );

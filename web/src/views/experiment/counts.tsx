@@ -24,6 +24,10 @@ export function countOf({ counts }: Counted, states: readonly Api["State"][]): n
   return states.reduce((sum, state) => sum + (counts[state] ?? 0), 0);
 }
 
+export function workersOf(counted: Counted): number {
+  return countOf(counted, ["starting", "running", "stopping"]);
+}
+
 /** The states that have jobs, with the needless ones apart from the other cancelled ones. */
 export function partsOf({ counts, needless }: Counted) {
   const apart: Counted["counts"] = {

@@ -4,6 +4,7 @@ import { TeamName } from "../../ui/badges";
 import { CommandLine } from "../../ui/command_line";
 import { duration, moment, number } from "../../ui/format";
 import { Card, Fact, Facts } from "../../ui/layout";
+import { DependencyFacts } from "../job/values";
 
 export function Details({ experiment }: { experiment: Api["Experiment"] }) {
   const { id, team, objective, rows, deadline, estimate, finished_at, dependencies } = experiment;
@@ -35,20 +36,7 @@ export function Details({ experiment }: { experiment: Api["Experiment"] }) {
             experiment.kind === "pipeline" &&
             `${number(rows.succeeded)} succeeded, ${number(rows.failed)} failed, ${number(rows.unfinished)} unfinished`}
         </Fact>
-        <Fact label="Waits for">
-          {dependencies.length > 0 && (
-            <div class="row">
-              {dependencies.map(({ id: other, needs_success }) => (
-                <a
-                  key={other}
-                  href={href(`/${typeof other === "number" ? "jobs" : "experiments"}/${other}`)}
-                >
-                  {other} to {needs_success ? "succeed" : "end"}
-                </a>
-              ))}
-            </div>
-          )}
-        </Fact>
+        <DependencyFacts dependencies={dependencies} />
         <Fact label="Its jobs">
           <a href={href("/jobs", { experiment: id, state: "all" })}>In the queue</a>
         </Fact>

@@ -12,10 +12,12 @@ import { Actions } from "./actions";
 import { Details } from "./details";
 import { Graph } from "./graph";
 import { Progress } from "./progress";
+import { useRefreshAtNewEnd } from "./refresh";
 import { Trials } from "./trials";
 
 function Shown({ experiment, tab }: { experiment: Api["Experiment"]; tab: string }) {
   const { id, name, kind, user, team } = experiment;
+  useRefreshAtNewEnd(experiment);
   const tabs = [
     ...(kind === "pipeline" ? [{ word: "graph", label: "Graph", Content: Graph }] : []),
     { word: "trials", label: kind === "sweep" ? "Trials" : "Jobs", Content: Trials },

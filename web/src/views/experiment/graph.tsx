@@ -11,6 +11,7 @@ import { Card } from "../../ui/layout";
 import { pageOffset, Pager } from "../../ui/pager";
 import { CountsBar, describeCounts } from "./counts";
 import { BOX_WIDTH, type Layout, layOut } from "./graph_layout";
+import { refreshOf } from "./refresh";
 import { StateFilter } from "./trials";
 
 const STAGES_ON_A_PAGE = 100;
@@ -34,7 +35,7 @@ function StageBox({ id, box: { stage, left, top, height, unseen }, onPoint }: Bo
     .join(" and ");
   return (
     <a
-      class="stage"
+      class="pipeline-stage"
       style={{ left: `${left}px`, top: `${top}px`, width: `${BOX_WIDTH}px`, height: `${height}px` }}
       href={href(jobs === 1 ? `/jobs/${stage.first_job}` : `/experiments/${id}/trials`, {
         stage: jobs > 1 && name,
@@ -52,13 +53,13 @@ function StageBox({ id, box: { stage, left, top, height, unseen }, onPoint }: Bo
       onBlur={() => onPoint()}
     >
       <strong class="clip">{name}</strong>
-      <span class="stage-state">
+      <span class="pipeline-stage-state">
         {stage.needless === jobs ? <Badge>skipped</Badge> : <StateBadge state={stage.state} />}
         <span class="muted">{jobs === 1 ? `#${stage.first_job}` : counted(jobs, "job")}</span>
       </span>
       {jobs > 1 && <CountsBar of={stage} />}
       {jobs > 1 && <span class="clip muted">{describeCounts(stage)}</span>}
-      {tests && <span class="clip stage-test">if {tests}</span>}
+      {tests && <span class="clip pipeline-stage-test">if {tests}</span>}
       {unseen > 0 && <span class="clip muted">after {counted(unseen, "stage")} not shown</span>}
     </a>
   );
@@ -78,14 +79,14 @@ function Drawing({ id, stages }: { id: string; stages: Api["Stage"][] }) {
     .filter(({ path }) => path);
   return (
     <>
-      <div class="graph">
+      <div class="pipeline-graph">
         <div style={{ width: `${width}px`, height: `${height}px` }}>
           <svg width={width} height={height} aria-hidden="true">
             {kinds.map(({ kind, path }) => (
-              <path key={kind} class={`edge ${kind}`} d={path} />
+              <path key={kind} class={`pipeline-edge ${kind}`} d={path} />
             ))}
             <path
-              class="edge pointed"
+              class="pipeline-edge pointed"
               d={joined(edges.filter(({ from, to }) => from === pointed || to === pointed))}
             />
           </svg>
@@ -94,11 +95,11 @@ function Drawing({ id, stages }: { id: string; stages: Api["Stage"][] }) {
           ))}
         </div>
       </div>
-      <div class="row muted small graph-legend">
+      <div class="row muted small pipeline-legend">
         {kinds.map(({ kind, words }) => (
           <span key={kind}>
             <svg width="26" height="8" aria-hidden="true">
-              <path class={`edge ${kind}`} d="M0 4h20" />
+              <path class={`pipeline-edge ${kind}`} d="M0 4h20" />
             </svg>
             {words}
           </span>
@@ -117,7 +118,7 @@ export function Graph({ experiment }: { experiment: Api["Experiment"] }) {
       offset: pageOffset(STAGES_ON_A_PAGE),
       limit: STAGES_ON_A_PAGE,
     }),
-    { periodMs: 500 },
+    refreshOf(experiment, 500),
   );
   const { data, total = 0 } = answer;
   const filter = (

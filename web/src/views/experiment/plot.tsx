@@ -5,6 +5,7 @@ import { queryValue, setQuery } from "../../shell/location";
 import { Empty, Loaded } from "../../ui/feedback";
 import { type Choice, Select } from "../../ui/fields";
 import { Card } from "../../ui/layout";
+import { refreshOf } from "./refresh";
 import { Scatter } from "./scatter";
 import { shortened } from "./values";
 
@@ -34,7 +35,7 @@ export function Plot({ experiment, names, filter }: Props) {
   const labelOf = (axis: string) => axes.find(({ value }) => value === axis)?.label ?? axis;
   const answer = useApi<Api["TrialPoint"][]>(
     withQuery(`/experiments/${experiment.id}/points`, { ...filter, x, y }),
-    { periodMs: 1000 },
+    refreshOf(experiment, 1000),
   );
   const controls = (
     <>

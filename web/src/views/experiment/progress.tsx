@@ -7,7 +7,7 @@ import { Card, Tile, Tiles } from "../../ui/layout";
 import { Meter } from "../../ui/meter";
 import { Elapsed, now, When } from "../../ui/time";
 import { FINISHED_STATES } from "../queue/job_actions";
-import { countOf, CountsBar, partsOf } from "./counts";
+import { countOf, CountsBar, partsOf, workersOf } from "./counts";
 import { Standing } from "./standing";
 import { valueText } from "./values";
 
@@ -34,7 +34,7 @@ function Troubles({ experiment }: Props) {
 
 function Workers({ experiment }: Props) {
   const { workers_needed: needed, parallel } = experiment;
-  const running = countOf(experiment, ["starting", "running", "stopping"]);
+  const running = workersOf(experiment);
   const bounds = [
     needed !== null && `${number(needed)} needed`,
     parallel !== null && `at most ${number(parallel)}`,
@@ -46,6 +46,28 @@ function Workers({ experiment }: Props) {
       tone={running < (needed ?? 0) ? "warn" : undefined}
     >
       {bounds.filter(Boolean).join(", ") || "No limit of its own"}
+    </Tile>
+  );
+}
+
+/** A forecast does not go below the present, however long the last jobs overrun. */
+function Forecast({ at }: { at: string | null }) {
+  const isDue = at !== null && Date.parse(at) - now() < 1000;
+  return (
+    <Tile label="Estimated finish" value={isDue ? "Any time" : <When at={at} />}>
+      {at === null ? "No forecast" : isDue ? "The expected time is used up" : moment(at)}
+    </Tile>
+  );
+}
+
+/** After the end, what counts is how far that was from the deadline, and not how far now is. */
+function Deadline({ experiment, deadline }: Props & { deadline: string }) {
+  const { finished_at } = experiment;
+  const spare = (Date.parse(deadline) - Date.parse(finished_at ?? deadline)) / 1000;
+  const margin = `${duration(Math.abs(spare))} ${spare > 0 ? "early" : "late"}`;
+  return (
+    <Tile label="Deadline" value={finished_at === null ? <When at={deadline} /> : margin}>
+      <Standing experiment={experiment} />
     </Tile>
   );
 }
@@ -63,22 +85,20 @@ function Figures({ experiment }: Props) {
       </Tile>
       {finished_at === null && <Workers experiment={experiment} />}
       {finished_at === null ? (
-        <Tile label="Estimated finish" value={<When at={estimated_finish} />}>
-          {estimated_finish ? moment(estimated_finish) : "No forecast"}
-        </Tile>
+        <Forecast at={estimated_finish} />
       ) : (
         <Tile label="Took" value={<Elapsed from={submitted_at} to={finished_at} />}>
           Until {moment(finished_at)}
         </Tile>
       )}
-      {deadline !== null && (
-        <Tile label="Deadline" value={<When at={deadline} />}>
-          <Standing experiment={experiment} />
-        </Tile>
-      )}
+      {deadline !== null && <Deadline experiment={experiment} deadline={deadline} />}
       {objective && (
         <Tile label={`Best ${objective.name}`} value={best ? valueText(best.value) : NOTHING}>
-          {best ? <a href={href(`/jobs/${best.job}`)}>Job {best.job}</a> : "No success with it"}
+          {best ? (
+            <a href={href(`/jobs/${best.job}`)}>Job {best.job}</a>
+          ) : (
+            "None that succeeded has it"
+          )}
         </Tile>
       )}
     </Tiles>
@@ -110,7 +130,7 @@ export function Progress({ experiment }: Props) {
       <Troubles experiment={experiment} />
       <Figures experiment={experiment} />
       <Card>
-        <div class="race">
+        <div class="experiment-race">
           <span>Jobs done</span>
           <CountsBar of={experiment} />
           <strong>

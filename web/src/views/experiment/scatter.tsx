@@ -103,7 +103,7 @@ export function Scatter({ points, total, labels, best, isStale }: Props) {
   }
 
   return (
-    <figure ref={frame} class="chart scatter" aria-busy={isStale}>
+    <figure ref={frame} class="chart experiment-scatter" aria-busy={isStale}>
       <svg
         height={HEIGHT}
         role="group"

@@ -1,7 +1,7 @@
 import { withQuery } from "../../api/request";
 import type { Api } from "../../api/types";
 import { useApi } from "../../api/use_api";
-import { queryValue, setQuery } from "../../shell/location";
+import { setQuery } from "../../shell/location";
 import { Chart } from "../../ui/chart";
 import { CommandLine } from "../../ui/command_line";
 import { Empty, Loaded } from "../../ui/feedback";
@@ -9,7 +9,8 @@ import { Select } from "../../ui/fields";
 import { shellWord, text } from "../../ui/format";
 import { Card } from "../../ui/layout";
 import { drawnCurves, tickedJobs } from "./drawn";
-import { LogSwitch } from "./reported_curves";
+import { isLogScale, LogSwitch } from "./log_switch";
+import { refreshOf } from "./refresh";
 import { drawable, shortened, valueText } from "./values";
 
 /** A longer label would crowd the legend, and the table has the same colours. */
@@ -22,7 +23,7 @@ function labelOf({ job, stage, params }: Api["TrialCurve"]): string {
 }
 
 function Lines({ name, curves }: { name: string; curves: Api["TrialCurve"][] }) {
-  const isLogarithmic = queryValue("log") !== "";
+  const isLogarithmic = isLogScale();
   const x = [...new Set(curves.flatMap(({ steps }) => steps))].sort((a, b) => a - b);
   const series = curves.map((curve) => {
     const byStep = new Map(curve.steps.map((step, at) => [step, curve.values[at]]));
@@ -58,7 +59,10 @@ export function TrialCurves({ experiment, page }: Props) {
     jobs: jobs.join(),
     points: 400,
   });
-  const answer = useApi<Api["TrialCurve"][]>(jobs.length > 0 ? path : null, { periodMs: 1000 });
+  const answer = useApi<Api["TrialCurve"][]>(
+    jobs.length > 0 ? path : null,
+    refreshOf(experiment, 1000),
+  );
   const nothing = (
     <Empty title="No curves yet">
       <p>A job draws one by reporting a number as it goes:</p>
@@ -84,7 +88,7 @@ export function TrialCurves({ experiment, page }: Props) {
   const draw = (curves: Api["TrialCurve"][]) =>
     curves.some(({ steps }) => steps.length > 0) ? <Lines name={name} curves={curves} /> : nothing;
   return (
-    <Card title={hasTicks ? "Ticked curves" : "Top curves"} actions={controls}>
+    <Card title={hasTicks ? "Ticked curves" : "Curves"} actions={controls}>
       {jobs.length > 0 ? <Loaded answer={answer}>{draw}</Loaded> : nothing}
     </Card>
   );

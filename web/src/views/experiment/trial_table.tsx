@@ -44,8 +44,9 @@ function valueColumn(kind: "param" | "result", name: string, trials: Trial[]): C
     sortKey: `${kind}.${name}`,
     class: kind === "param" || hasWords ? undefined : "result number",
     cell: (trial) => {
-      const words = valueText(valueOf(trial));
-      return <span title={words}>{words}</span>;
+      const value = valueOf(trial);
+      const words = valueText(value);
+      return <span title={typeof value === "number" ? String(value) : words}>{words}</span>;
     },
   };
 }
@@ -96,7 +97,7 @@ export function TrialTable({ experiment: { kind, best }, page, sort }: Props) {
     },
   ];
   return (
-    <div class="trials">
+    <div class="experiment-trials">
       <Table
         label="The experiment's jobs"
         columns={columns}

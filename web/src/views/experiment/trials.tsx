@@ -9,6 +9,7 @@ import { Icon } from "../../ui/icon";
 import { Card } from "../../ui/layout";
 import { PAGE_SIZE, pageOffset, Pager } from "../../ui/pager";
 import { Plot } from "./plot";
+import { refreshOf } from "./refresh";
 import { TrialCurves } from "./trial_curves";
 import { TrialTable } from "./trial_table";
 
@@ -43,7 +44,7 @@ export function Trials({ experiment }: { experiment: Api["Experiment"] }) {
       offset: pageOffset(),
       limit: PAGE_SIZE,
     }),
-    { periodMs: 500 },
+    refreshOf(experiment, 500),
   );
   const { data, total = 0 } = answer;
   const noun = kind === "sweep" ? "trial" : "job";
@@ -51,7 +52,10 @@ export function Trials({ experiment }: { experiment: Api["Experiment"] }) {
     <>
       <span class="muted small">{data && counted(total, noun)}</span>
       {filter.stage && (
-        <button class="button stage-filter" onClick={() => setQuery({ stage: null, page: null })}>
+        <button
+          class="button experiment-stage-filter"
+          onClick={() => setQuery({ stage: null, page: null })}
+        >
           <span class="clip">Stage {filter.stage}</span>
           <Icon name="close" />
         </button>

@@ -3,17 +3,17 @@ import { NOTHING, text } from "../../ui/format";
 
 export type Value = Api["TrialPoint"]["x"];
 
-/** Trials often differ only in the fourth digit, so this keeps more than `number` does. */
+/** Trials often differ only in late digits, so this keeps all that a 32-bit float has. */
 export function valueText(value: Value | undefined): string {
   if (typeof value !== "number") {
     return value === undefined ? NOTHING : text(value);
   }
   const magnitude = Math.abs(value);
-  const rounded = Number(value.toPrecision(5));
+  const rounded = Number(value.toPrecision(7));
   if (magnitude !== 0 && (magnitude < 1e-4 || magnitude >= 1e15)) {
     return rounded.toExponential();
   }
-  return String(magnitude >= 1e5 ? Math.round(value) : rounded);
+  return String(magnitude >= 1e7 ? Math.round(value) : rounded);
 }
 
 /** A name such as `constructor` must not find what every object has. */

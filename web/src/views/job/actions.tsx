@@ -5,7 +5,7 @@ import { attempt, change } from "../../api/change";
 import type { Api } from "../../api/types";
 import { href } from "../../shell/location";
 import { Dialog } from "../../ui/dialog";
-import { Checkbox, TextField } from "../../ui/fields";
+import { TextField } from "../../ui/fields";
 import { duration } from "../../ui/format";
 import { Icon } from "../../ui/icon";
 import {
@@ -17,35 +17,38 @@ import {
   needsRestart,
   RESTART_WARNING,
 } from "../queue/job_actions";
-
-type Question = "cancel" | "pause" | "priority" | "scale";
+import { ActionButtons, CancelDialog } from "./action_parts";
 
 interface QuestionProps {
   job: Api["Job"];
   onClose: () => void;
 }
 
-function CancelDialog({ job, onClose }: QuestionProps) {
-  const [force, setForce] = useState(false);
+function CancelJobDialog({ job, onClose }: QuestionProps) {
   return (
-    <Dialog
-      title={`Cancel job ${job.id}?`}
-      confirm="Cancel the job"
-      isDangerous
-      onConfirm={() => change("POST", `/jobs/${job.id}/cancel`, { force })}
+    <CancelDialog
+      noun="job"
+      id={job.id}
+      hasProcesses={isActive(job.state)}
+      onConfirm={(options) => change("POST", `/jobs/${job.id}/cancel`, options)}
       onClose={onClose}
     >
-      {isActive(job.state) ? (
-        <>
-          <p>
-            Its processes get the signal {job.signal}, and are killed after {duration(job.grace)}.
-            What they have not saved is lost.
-          </p>
-          <Checkbox label="Kill them at once" value={force} onChange={setForce} />
-        </>
-      ) : (
-        <p>It loses its place in the queue.</p>
-      )}
+      {isActive(job.state)
+        ? `Its processes get the signal ${job.signal}, and are killed after ${duration(job.grace)}. What they have not saved is lost.`
+        : "It loses its place in the queue."}
+    </CancelDialog>
+  );
+}
+
+function RetryDialog({ job, onClose }: QuestionProps) {
+  return (
+    <Dialog
+      title={`Retry job ${job.id}?`}
+      confirm="Run it again"
+      onConfirm={() => change("POST", `/jobs/${job.id}/retry`)}
+      onClose={onClose}
+    >
+      <p>It has succeeded. A new run replaces its reported values and its stored outputs.</p>
     </Dialog>
   );
 }
@@ -110,21 +113,41 @@ function ScaleDialog(props: QuestionProps) {
 }
 
 const DIALOGS = {
-  cancel: CancelDialog,
+  cancel: CancelJobDialog,
   pause: PauseDialog,
+  retry: RetryDialog,
   priority: PriorityDialog,
   scale: ScaleDialog,
 };
 
+type Action = JobAction | "scale";
+
+/** An action that needs a figure or destroys work asks first. */
+function questionFor(action: Action, job: Api["Job"]): keyof typeof DIALOGS | undefined {
+  switch (action) {
+    case "approve":
+    case "resume":
+      return undefined;
+    case "pause":
+      return needsRestart(job) ? action : undefined;
+    case "retry":
+      return job.state === "succeeded" ? action : undefined;
+    default:
+      return action;
+  }
+}
+
 export function Actions({ job }: { job: Api["Job"] }) {
   const caller = useCaller();
-  const [question, setQuestion] = useState<Question>();
+  const [question, setQuestion] = useState<keyof typeof DIALOGS>();
   const OpenDialog = question && DIALOGS[question];
+  const mayScale = job.service && !isFinished(job.state) && caller.mayManage(job.user);
+  const actions: Action[] = [...(mayScale ? ["scale" as const] : []), ...actionsFor(job, caller)];
 
-  function begin(action: JobAction): void {
-    if (action === "cancel" || action === "priority" || (action === "pause" && needsRestart(job))) {
-      setQuestion(action);
-    } else {
+  function begin(action: Action): void {
+    const needed = questionFor(action, job);
+    setQuestion(needed);
+    if (!needed && action !== "scale") {
       const done = `Job ${job.id} was ${ACTIONS[action].done}`;
       void attempt(() => change("POST", `/jobs/${job.id}/${action}`), done);
     }
@@ -132,22 +155,7 @@ export function Actions({ job }: { job: Api["Job"] }) {
 
   return (
     <>
-      {job.service && !isFinished(job.state) && caller.mayManage(job.user) && (
-        <button class="button" onClick={() => setQuestion("scale")}>
-          <Icon name="grid" />
-          Scale
-        </button>
-      )}
-      {actionsFor(job, caller).map((action) => (
-        <button
-          key={action}
-          class={action === "cancel" ? "button danger" : "button"}
-          onClick={() => begin(action)}
-        >
-          <Icon name={ACTIONS[action].icon} />
-          {ACTIONS[action].label}
-        </button>
-      ))}
+      <ActionButtons actions={actions} onBegin={begin} />
       <a class="button" href={href("/submit", { like: job.id })}>
         <Icon name="copy" />
         Run again with changes

@@ -9,8 +9,8 @@ import type { Series } from "../../ui/chart_options";
 import { Empty, Loaded } from "../../ui/feedback";
 import { Segmented } from "../../ui/fields";
 import { Card } from "../../ui/layout";
-import { ReportedCurves } from "../experiment/reported_curves";
-import { chosenAttempt, chosenReplica, RunChoice } from "./choice";
+import { chosenAttempt, chosenReplica, RunChoice, type RunProps } from "./choice";
+import { AllCurves } from "./curves";
 import { type Gauge, GAUGES, seriesOf, withGaps } from "./gauges";
 import { NotStarted } from "./not_started";
 
@@ -87,7 +87,7 @@ function Gauges({ job, history }: { job: Api["Job"]; history: History }) {
   );
 }
 
-function AttemptCharts({ job, attempt }: { job: Api["Job"]; attempt: Api["Attempt"] }) {
+function AttemptCharts({ job, attempt }: RunProps) {
   const range = queryChoice<Range>("range", ["all", "5m", "1h", "1d"]);
   const rank = chosenReplica(attempt)?.rank ?? null;
   const isLive = attempt.outcome === null;
@@ -121,7 +121,7 @@ function AttemptCharts({ job, attempt }: { job: Api["Job"]; attempt: Api["Attemp
       <Loaded answer={history}>
         {(known) => (known.points.length > 0 ? <Gauges job={job} history={known} /> : noSamples)}
       </Loaded>
-      <ReportedCurves id={job.id} attempt={attempt.number} />
+      <AllCurves job={job} attempt={attempt} />
     </>
   );
 }

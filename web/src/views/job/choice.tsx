@@ -2,6 +2,15 @@ import type { Api } from "../../api/types";
 import { queryValue, setQuery } from "../../shell/location";
 import { Select } from "../../ui/fields";
 
+export interface RunProps {
+  job: Api["Job"];
+  attempt: Api["Attempt"];
+}
+
+export interface LogProps extends RunProps {
+  rank: number;
+}
+
 /** The attempt that the address names, if the job has it. */
 export function chosenAttempt(job: Api["Job"]): Api["Attempt"] | undefined {
   return job.attempts.find(({ number }) => String(number) === queryValue("attempt"));
@@ -11,14 +20,20 @@ export function chosenReplica(attempt: Api["Attempt"]): Api["Replica"] | undefin
   return attempt.replicas.find(({ rank }) => String(rank) === queryValue("replica"));
 }
 
-/** The replica whose end gave the attempt its result, or else the first. */
-export function tellingReplica(attempt: Api["Attempt"]): number {
-  return attempt.replicas.find(({ decided }) => decided)?.rank ?? 0;
+/** The replica that `corq logs` shows: the master, or else the first worker. */
+export function leadRank({ replicas }: Api["Attempt"]): number {
+  return replicas.find(({ role }) => role !== "ps")?.rank ?? 0;
 }
 
-interface ChoiceProps {
-  job: Api["Job"];
-  attempt: Api["Attempt"];
+/** A failure is told by the replica that caused it. */
+export function tellingRank(attempt: Api["Attempt"]): number {
+  const culprit = attempt.replicas.find(
+    ({ decided }) => decided && attempt.outcome !== "succeeded",
+  );
+  return culprit?.rank ?? leadRank(attempt);
+}
+
+interface ChoiceProps extends RunProps {
   /** Null is the sum of all. */
   rank: number | null;
   offersSum?: boolean;

@@ -4,10 +4,8 @@ import { useCaller } from "../../api/caller";
 import type { Api } from "../../api/types";
 import { setQuery } from "../../shell/location";
 import { Empty, Notice } from "../../ui/feedback";
-import { sentence, text } from "../../ui/format";
 import { Card } from "../../ui/layout";
-import { chosenAttempt, chosenReplica, RunChoice } from "./choice";
-import { LogSource } from "./log/source";
+import { chosenAttempt, chosenReplica, leadRank } from "./choice";
 import { LogViewer } from "./log/viewer";
 import { NotStarted } from "./not_started";
 
@@ -16,8 +14,7 @@ function AttemptLog({ job, latest }: { job: Api["Job"]; latest: Api["Attempt"] }
   const [beingRead, setBeingRead] = useState<number>();
   const attempt =
     chosenAttempt(job) ?? job.attempts.find(({ number }) => number === beingRead) ?? latest;
-  const replica = chosenReplica(attempt) ?? attempt.replicas[0];
-  const rank = replica?.rank ?? 0;
+  const rank = chosenReplica(attempt)?.rank ?? leadRank(attempt);
 
   function showLatest(): void {
     setBeingRead(undefined);
@@ -34,13 +31,11 @@ function AttemptLog({ job, latest }: { job: Api["Job"]; latest: Api["Attempt"] }
       {attempt !== latest && <Notice action={toLatest}>This is an earlier attempt's log.</Notice>}
       <LogViewer
         key={`${attempt.number}/${rank}`}
-        source={new LogSource(job.id, attempt.number, rank)}
-        isLive={attempt.outcome === null}
-        waitingFor={sentence(text(replica?.progress)) || "It appears here as the job writes it."}
+        job={job}
+        attempt={attempt}
+        rank={rank}
         onFollowing={(isFollowing) => setBeingRead(isFollowing ? undefined : attempt.number)}
-      >
-        <RunChoice job={job} attempt={attempt} rank={rank} />
-      </LogViewer>
+      />
     </>
   );
 }

@@ -1,17 +1,15 @@
-import { useCaller } from "../../api/caller";
 import type { Api } from "../../api/types";
 import { useApi } from "../../api/use_api";
-import { href } from "../../shell/location";
 import { Badge } from "../../ui/badges";
 import { STATE_TONES } from "../../ui/colors";
 import { duration, moment, number, sentence, size, spaced, text } from "../../ui/format";
 import { Card, Fact, Facts } from "../../ui/layout";
 import { Meter } from "../../ui/meter";
-import { Elapsed, now, When } from "../../ui/time";
+import { Elapsed, When } from "../../ui/time";
 import { isActive, isFinished } from "../queue/job_actions";
-import { tellingReplica } from "./choice";
+import type { RunProps } from "./choice";
+import { type InlineFact, InlineFacts } from "./inline_facts";
 import { idLink, Links, nodeLink } from "./links";
-import { LastLines } from "./log/last_lines";
 
 const UNIT_NAMES: Record<string, string> = { gpus: "GPUs", cpus: "CPUs" };
 
@@ -80,7 +78,7 @@ function Waiting({ job }: { job: Api["Job"] }) {
           <Fact label="Expected run time">
             {why?.expected_run_time != null && duration(why.expected_run_time)}
           </Fact>
-          <Fact label="Waiting for">
+          <Fact label="Has waited">
             <Elapsed from={since ?? job.submitted_at} />
           </Fact>
         </Facts>
@@ -89,68 +87,39 @@ function Waiting({ job }: { job: Api["Job"] }) {
   );
 }
 
-function TimeUsed({ started, limit }: { started: string; limit: number }) {
-  const used = (now() - Date.parse(started)) / 1000;
-  const words = `${duration(used)} of at most ${duration(limit)}`;
-  return (
-    <div class="job-gauge">
-      {words}
-      <Meter label={words} total={limit} parts={[{ value: used }]} />
-    </div>
-  );
+/** A single replica has no table, so its cards and its process are told here. */
+function placeFacts({ job, attempt }: RunProps): InlineFact[] {
+  const only = attempt.replicas.length === 1 ? attempt.replicas[0] : undefined;
+  const process = attempt.outcome === null && (only?.container ?? only?.pid);
+  return [
+    ["On", attempt.nodes.length > 0 && <Links to={attempt.nodes} link={nodeLink} />],
+    ["GPUs", only?.gpus.join(", ")],
+    [job.image === null ? "Process" : "Container", process],
+  ];
 }
 
-function RunFacts({ job }: { job: Api["Job"] }) {
+function Run({ job }: { job: Api["Job"] }) {
   const attempt = job.attempts.at(-1);
-  const started = attempt?.started_at;
+  const facts: InlineFact[] = [
+    ["Exit code", job.exit_code],
+    ["Meaning", job.error],
+    ["Attempt", job.attempt > 1 && job.attempt],
+    ["Started", attempt?.started_at && moment(attempt.started_at)],
+    ["Ended", job.finished_at && moment(job.finished_at)],
+    ...(attempt ? placeFacts({ job, attempt }) : []),
+  ];
   return (
-    <Facts>
-      <Fact label="Exit code">{job.exit_code}</Fact>
-      <Fact label="Meaning">{job.error}</Fact>
-      <Fact label="Started">{started && moment(started)}</Fact>
-      <Fact label="Ended">{job.finished_at && moment(job.finished_at)}</Fact>
-      <Fact label="Run time">
-        {started && job.time_limit !== null && isActive(job.state) ? (
-          <TimeUsed started={started} limit={job.time_limit} />
-        ) : (
-          started && <Elapsed from={started} to={attempt.finished_at} />
-        )}
-      </Fact>
-      <Fact label="On">{attempt?.nodes[0] && <Links to={attempt.nodes} link={nodeLink} />}</Fact>
-    </Facts>
-  );
-}
-
-function Ended({ job }: { job: Api["Job"] }) {
-  const attempt = job.attempts.at(-1);
-  const showsLog = useCaller().mayManage(job.user) && attempt !== undefined;
-  const replica = showsLog ? tellingReplica(attempt) : 0;
-  const wholeLog = href(`/jobs/${job.id}/logs`, { replica: replica || null });
-  return (
-    <Card title="How it ended" actions={showsLog && <a href={wholeLog}>Whole log</a>}>
-      <div class="stack">
-        {text(job.message) && <Headline {...job} />}
-        <RunFacts job={job} />
-        {showsLog && <LastLines job={job.id} attempt={attempt.number} replica={replica} />}
-      </div>
-    </Card>
+    <section
+      class="card job-run"
+      aria-label={isFinished(job.state) ? "How it ended" : "How it runs"}
+    >
+      {text(job.message) && <Headline {...job} />}
+      <InlineFacts facts={facts} />
+    </section>
   );
 }
 
 /** The first thing that a visitor wants to know, which depends on the job's state. */
 export function Situation({ job }: { job: Api["Job"] }) {
-  if (isFinished(job.state)) {
-    return <Ended job={job} />;
-  }
-  if (!isActive(job.state)) {
-    return <Waiting job={job} />;
-  }
-  return (
-    <Card title="How it runs">
-      <div class="stack">
-        {text(job.message) && <Headline {...job} />}
-        <RunFacts job={job} />
-      </div>
-    </Card>
-  );
+  return isActive(job.state) || isFinished(job.state) ? <Run job={job} /> : <Waiting job={job} />;
 }

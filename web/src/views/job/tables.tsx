@@ -4,7 +4,7 @@ import { href } from "../../shell/location";
 import { Badge, StateBadge } from "../../ui/badges";
 import { commandText, moment, NOTHING, number, sentence, size, text } from "../../ui/format";
 import { Elapsed } from "../../ui/time";
-import { isFinished } from "../queue/job_actions";
+import { isActive, isFinished } from "../queue/job_actions";
 import { Links, nodeLink } from "./links";
 import { ShortTable } from "./short_list";
 
@@ -22,10 +22,12 @@ function RunLinks({ job, ...which }: JobProps & { attempt?: number; replica?: nu
 }
 
 export function Attempts({ job }: JobProps) {
+  // The rest of the page is about the latest, as long as the job is.
+  const isToldAbove = job.attempts.length === 1 && (isActive(job.state) || isFinished(job.state));
   return (
     <ShortTable
       title="Attempts"
-      rows={job.attempts.toReversed()}
+      rows={isToldAbove ? [] : job.attempts.toReversed()}
       rowKey={(attempt) => attempt.number}
       columns={[
         { title: "Attempt", cell: (attempt) => attempt.number },
@@ -59,10 +61,15 @@ export function Replicas({ job }: JobProps) {
   const noteOn = (replica: Api["Replica"]) =>
     sentence(text(replica.progress ?? replica.last_end)) ||
     (replica.decided && job.replicas.length > 1 ? "Its end decided the job's" : "");
+  const hasMoreToTell =
+    job.replicas.length > 1 ||
+    job.service ||
+    job.health_check !== null ||
+    job.replicas.some(noteOn);
   return (
     <ShortTable
       title="Replicas"
-      rows={job.replicas}
+      rows={hasMoreToTell ? job.replicas : []}
       rowKey={({ rank }) => rank}
       columns={[
         { title: "Rank", cell: ({ rank }) => rank },

@@ -14,7 +14,6 @@ const FEW_ROWS = 20;
 const READING_ALLOWANCE = 32 << 20;
 
 const FOLLOW_REST_MS = 120;
-const FLOOD_REST_MS = 500;
 const RETRY_MS = 1_000;
 
 /** What the screen shows, in bytes, and on which sides it is about to run out of rows. */
@@ -81,10 +80,17 @@ export class Excerpt {
   async watch(isLive: boolean, stop: AbortSignal): Promise<void> {
     while (!stop.aborted) {
       try {
-        if (await this.source.watch((size) => this.grow(size), stop)) {
+        let expected = this.knownSize;
+        const onSize = (size: number) => {
+          this.refusal.value = null;
+          this.learnSize(size, expected);
+          expected = 0;
+          void this.readWhatIsWanted();
+        };
+        if ((await this.source.watch(onSize, stop)) || !isLive) {
           return;
         }
-        await rest(FLOOD_REST_MS);
+        await rest(this.source.restMs);
       } catch (error) {
         if (isRefusal(error)) {
           this.refusal.value = error.message;
@@ -127,14 +133,26 @@ export class Excerpt {
     }
   }
 
+  keepLast(count: number): void {
+    const { length } = this.rows.peek();
+    this.keepOnly(Math.max(length - count, 0), length - 1);
+  }
+
   private get knownSize(): number {
     return this.size.peek() ?? 0;
   }
 
-  private grow(size: number): void {
-    this.refusal.value = null;
-    this.size.value = Math.max(this.knownSize, size);
-    void this.readWhatIsWanted();
+  /** Answers overtake each other, so only less than was known before asking means a shrunk log. */
+  private learnSize(size: number, expected: number): void {
+    if (size >= expected) {
+      this.size.value = Math.max(this.knownSize, size);
+      return;
+    }
+    batch(() => {
+      this.size.value = size;
+      this.show([]);
+      this.follow();
+    });
   }
 
   private async readWhatIsWanted(): Promise<void> {
@@ -179,16 +197,10 @@ export class Excerpt {
   private async read(offset: number, length: number): Promise<Uint8Array> {
     const expected = this.knownSize;
     const { bytes, size } = await this.source.read(offset, length, this.closing.signal);
+    this.learnSize(size, expected);
     if (size < expected) {
-      // A file of the user's own choosing can be cut short, and then the rows are no longer its.
-      batch(() => {
-        this.size.value = size;
-        this.show([]);
-        this.follow();
-      });
       throw new Error("the log has shrunk");
     }
-    this.size.value = Math.max(this.knownSize, size);
     return bytes;
   }
 

@@ -1,36 +1,38 @@
-import { useEffect, useState } from "preact/hooks";
+import { useEffect } from "preact/hooks";
 
-import { connection } from "../../../api/live";
+import { href } from "../../../shell/location";
+import { Card } from "../../../ui/layout";
+import type { LogProps } from "../choice";
+import { Blank } from "./blank";
 import { lineElements } from "./lines";
-import { type Row, splitRows } from "./rows";
-import { LogSource } from "./source";
+import { PolledLogSource } from "./source";
+import { useExcerpt } from "./use_excerpt";
 
-const LINES = 12;
-const BYTES = 16 << 10;
+const LINES = 14;
 
-async function lastRows(source: LogSource, signal: AbortSignal): Promise<Row[]> {
-  const { size } = await source.read(0, 0, signal);
-  const start = Math.max(size - BYTES, 0);
-  const { bytes } = await source.read(start, BYTES, signal);
-  return splitRows(bytes, start).slice(-LINES);
-}
+/** The end of a log, which follows the job while it runs. */
+export function LastLines(log: LogProps) {
+  const { job, attempt, rank } = log;
+  const excerpt = useExcerpt(log, PolledLogSource);
+  const rows = excerpt.rows.value;
+  useEffect(() => excerpt.keepLast(LINES), [excerpt, rows]);
 
-/** The end of a log that has ended, or nothing if there is none. The Logs tab says why. */
-export function LastLines(which: { job: number; attempt: number; replica: number }) {
-  const { job, attempt, replica } = which;
-  const [rows, setRows] = useState<Row[]>([]);
-  const isConnected = connection.value !== "lost";
-  useEffect(() => {
-    const stop = new AbortController();
-    if (isConnected) {
-      lastRows(new LogSource(job, attempt, replica), stop.signal).then(setRows, () => undefined);
-    }
-    return () => stop.abort();
-  }, [job, attempt, replica, isConnected]);
-
-  return rows.length === 0 ? null : (
-    <div class="log-end" role="group" aria-label="The log's last lines" tabIndex={0}>
-      <div class="log-lines">{lineElements(rows)}</div>
-    </div>
+  const replica = attempt.replicas.length > 1 ? rank : null;
+  const wholeLog = <a href={href(`/jobs/${job.id}/logs`, { replica })}>Whole log</a>;
+  const title = replica === null ? "Last lines" : `Last lines of replica ${replica}`;
+  return (
+    <Card flush title={title} actions={wholeLog}>
+      <div
+        class={attempt.outcome === null ? "log-end live" : "log-end"}
+        role="group"
+        aria-label="The log's last lines"
+        tabIndex={0}
+      >
+        <Blank {...log} excerpt={excerpt} />
+        <div class="log-lines" hidden={excerpt.refusal.value !== null}>
+          {lineElements(rows).slice(-LINES)}
+        </div>
+      </div>
+    </Card>
   );
 }

@@ -1,27 +1,19 @@
 import "./log.css";
 
-import type { ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
 
-import { connection, isVisible } from "../../../api/live";
 import { queryValue, setQuery } from "../../../shell/location";
-import { Empty } from "../../../ui/feedback";
-import { sentence, size } from "../../../ui/format";
+import { size } from "../../../ui/format";
 import { Icon } from "../../../ui/icon";
-import { Excerpt } from "./excerpt";
+import { type LogProps, RunChoice } from "../choice";
+import { Blank } from "./blank";
+import type { Excerpt } from "./excerpt";
 import { LogScreen } from "./screen";
-import type { LogSource } from "./source";
+import { useExcerpt } from "./use_excerpt";
 import { type Search, useSearch } from "./use_search";
 
-interface ViewerProps {
-  /** Another source needs another viewer, by its key. */
-  source: LogSource;
-  isLive: boolean;
-  /** What to say while a live job has no output. */
-  waitingFor: string;
+interface ViewerProps extends LogProps {
   onFollowing: (isFollowing: boolean) => void;
-  /** The choice of attempt and replica. */
-  children: ComponentChildren;
 }
 
 function SearchBar(props: { text: string; onText: (text: string) => void; search: Search }) {
@@ -60,18 +52,6 @@ function SearchBar(props: { text: string; onText: (text: string) => void; search
       </span>
     </div>
   );
-}
-
-function Blank({ excerpt, isLive, waitingFor }: ViewerProps & { excerpt: Excerpt }) {
-  const refusal = excerpt.refusal.value;
-  const bytes = excerpt.size.value;
-  if (isLive && (bytes === 0 || (bytes === null && refusal !== null))) {
-    return <Empty title="No output yet">{waitingFor}</Empty>;
-  }
-  if (refusal !== null) {
-    return <Empty title="There is no log">{sentence(refusal)}</Empty>;
-  }
-  return bytes === 0 ? <Empty title="The log is empty">This attempt wrote nothing.</Empty> : null;
 }
 
 function Controls({
@@ -125,36 +105,25 @@ function Controls({
   );
 }
 
-export function LogViewer(props: ViewerProps) {
-  const { source, isLive, onFollowing, children } = props;
-  const [excerpt] = useState(() => new Excerpt(source));
+export function LogViewer({ onFollowing, ...log }: ViewerProps) {
+  const excerpt = useExcerpt(log);
+  const isLive = log.attempt.outcome === null;
   const [text, setText] = useState(() => queryValue("find"));
   const search = useSearch(excerpt, text);
   const wraps = queryValue("wrap") !== "off";
   const isFollowing = excerpt.isFollowing.value;
-  useEffect(() => () => excerpt.close(), [excerpt]);
   useEffect(() => onFollowing(isFollowing), [onFollowing, isFollowing]);
-
-  // A stream that has died in silence is noticed through the page's own, which has a heartbeat.
-  const mayWatch = isVisible.value && connection.value !== "lost";
-  useEffect(() => {
-    const stop = new AbortController();
-    if (mayWatch) {
-      void excerpt.watch(isLive, stop.signal);
-    }
-    return () => stop.abort();
-  }, [excerpt, isLive, mayWatch]);
 
   return (
     <section class="card log" aria-label="Log">
       <header>
-        {children}
+        <RunChoice {...log} />
         <SearchBar text={text} onText={setText} search={search} />
         <Controls excerpt={excerpt} isLive={isLive} wraps={wraps} />
       </header>
       <div class="log-body">
         <LogScreen excerpt={excerpt} wraps={wraps} wanted={text} match={search.match} />
-        <Blank {...props} excerpt={excerpt} />
+        <Blank {...log} excerpt={excerpt} />
         {isLive && !isFollowing && (
           <button class="button primary log-resume" onClick={() => excerpt.follow()}>
             <Icon name="down" />
