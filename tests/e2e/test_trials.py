@@ -164,6 +164,7 @@ def test_experiments_are_searched_and_counted(corq):
         return [each["id"] for each in response.json], int(response.headers["Corq-Total"])
 
     assert found(search="MOON", all="true") == (["e1", "e2"], 2)
+    assert found(search="éTO") == (["e3"], 1)
     assert found(search="moon") == found(search="%") == found(search="50 e1") == (["e1"], 1)
     assert found(offset=1, limit=1, order="newest", all="true") == (["e2"], 3)
     assert found(offset=0, user="nobody-at-all") == ([], 0)
