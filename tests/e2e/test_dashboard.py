@@ -393,3 +393,33 @@ def test_changes_break_off_on_revocation_and_do_not_hold_up_a_stop(corq):
         corq("server", "stop")
         with pytest.raises((http.client.IncompleteRead, ConnectionResetError)):
             second.read()
+
+
+def test_no_view_shows_another_user_a_secret_a_variable_or_the_environment(bare):
+    lab = Lab(bare).serve()
+    pin = "2718281828"
+    script = "corq report loss=$PIN"
+    flags = ["--secret", f"PIN={pin}", "--env", "MODE=unseen", "--name", pin, "--gpus", 1]
+    env = {"CONDA": "unseen", "PATH": f"{lab.root.binary.parent}:/usr/bin:/bin"}
+    sweep = lab.owner.experiment(*flags, "--param", f"a=1,{pin}", "--", "sh", "-c", script, env=env)
+    ended = [lab.owner.finish(job["id"]) for job in lab.owner.jobs_of(sweep)]
+    assert [job["results"]["loss"] for job in ended] == ["*****"] * 2
+    running = lab.owner.submit(*flags, "--", "sh", "-c", f"sleep 600 # {pin}", env=env)
+    until(lambda: lab.owner.job(running)["state"] == "running")
+    ids = [ended[1]["id"], running]
+    paths = ["cluster", "nodes/lab1", "timeline", "jobs?all=true&sort=name", "experiments?all=true"]
+    paths += [f"jobs/{job}/{view}" for job in ids for view in ("submission", "curves")]
+    views = ["trials", "stages", "points?x=param.a&y=result.loss", "curves?name=loss&jobs=2"]
+    paths += [f"experiments/{sweep}/{view}" for view in views]
+
+    for person in lab.stranger, lab.admin:
+        browser = signed_in(person)
+        answers = [browser.request("GET", f"{V1}/{path}") for path in paths]
+        for job in ids:
+            wish = {"options": {"like": job, "name": "x", "command": "env", "param": "a=1"}}
+            answers.append(browser.request("POST", f"{V1}/submissions?dry_run=true", wish))
+        for answer in answers:
+            assert answer.status == 200, answer.content
+            assert not re.search(f"{pin}|unseen", answer.content.decode()), answer.content
+        assert browser.request("GET", f"{V1}/jobs?all=true&search={pin}").json == []
+    lab.owner("cancel", running)
