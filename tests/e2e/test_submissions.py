@@ -175,6 +175,7 @@ def test_uploads_cannot_grow_without_bound(corq):
         ("pipeline: '0'", chain, "nested more than 32 deep"),
         (f"pipeline: {'d' * 300}/p", {"p": stages(1, "x")}, "has up to 255 bytes"),
         ("pipeline: p", {"p": stages(1, "x") + f"resources: {{{counted}}}"}, "than 256 keys"),
+        (stages(5000, "x") + f"command: [{'x,' * 5000}]", {}, "a copy of the options around it"),
         ("[" * (2**20 + 1), {}, "job.yaml: a job file has up to 1 MiB here"),
         ("pipeline: p", {"p": "[" * (2**20 + 1)}, "the nested files come to more than 1 MiB"),
     ]:

@@ -15,6 +15,27 @@ namespace {
 constexpr std::size_t kLongestName = 64;
 constexpr std::size_t kMostEntries = 50'000;
 constexpr std::size_t kMostNamesSuggested = 20;
+constexpr std::size_t kMostBytesInherited = std::size_t{1} << 30U;
+
+/// Roughly what a copy takes in memory.
+std::size_t bytes_in(const Value& value) {
+  std::size_t bytes = sizeof(Value) + value.key.size() + value.place.size() + value.text.size();
+  for (const Value& item : value.items) {
+    bytes += bytes_in(item);
+  }
+  return bytes;
+}
+
+std::size_t bytes_in(const Outline::Entry& entry) {
+  std::size_t bytes = 0;
+  for (const Value& option : entry.options) {
+    bytes += bytes_in(option);
+  }
+  for (const Outline::Link& link : entry.links) {
+    bytes += bytes_in(link.value);
+  }
+  return bytes;
+}
 
 /// It names a folder, and stands before the dot of JOB.OUTPUT.
 bool is_plain_name(std::string_view name) {
@@ -75,6 +96,12 @@ void Outline::add_all(const Value& entries, const Entry& around) {
   }
   if (entries.items.empty()) {
     throw entries.error("there are no jobs in it");
+  }
+  bytes_inherited_ += bytes_in(around) * std::min(entries.items.size(), kMostEntries);
+  if (bytes_inherited_ > kMostBytesInherited) {
+    throw entries.error(
+        "each entry gets a copy of the options around it, and those come to more than 1 GiB; for "
+        "many jobs of one kind, use `array` or `params`");
   }
   for (std::size_t position = 0; position < entries.items.size(); ++position) {
     add(entries.items[position], position, around);

@@ -48,6 +48,7 @@ class Outline {
   std::string path_for(const Value& value, std::size_t position, const Entry& around) const;
 
   bool is_pipeline_;
+  std::size_t bytes_inherited_ = 0;
   std::vector<Entry> entries_;
   std::unordered_map<std::string, Span> spans_;
 };
