@@ -82,6 +82,119 @@ test("a page says when the server is gone, and catches up", async ({ corq, open,
   }
 });
 
+test("a new sign-in reaches the other tabs, even one that was refused meanwhile", async ({
+  corq,
+  open,
+  page,
+  context,
+}) => {
+  await open("/admin");
+  const tab = await context.newPage();
+  // The cookie is in the browser before the tab has the key, and the old session is gone.
+  await tab.route("**/session", async (route) => {
+    const response = await route.fetch();
+    await expect(page.getByText("session has ended")).toBeVisible();
+    await route.fulfill({ response });
+  });
+  await tab.goto(await (await corq.user("ada")).run("dashboard"));
+  for (const each of [page, tab]) {
+    await expect(each.getByRole("banner")).toContainText(/Live.*ada/);
+  }
+});
+
+test("a page says when an answer is out of date, or the page itself", async ({
+  corq,
+  open,
+  page,
+}) => {
+  await page.clock.install();
+  await corq.run("team", "set", "first");
+  await open("/admin/teams");
+  const team = (name: string) => page.getByRole("cell", { name, exact: true });
+  const warning = page.getByText("Part of this page is out of date.");
+  await expect(team("first")).toBeVisible();
+
+  await page.route("**/v1/teams", (route) =>
+    route.fulfill({ status: 429, json: { detail: "busy" } }),
+  );
+  await corq.run("team", "set", "second");
+  await expect(warning).toBeVisible();
+  await expect(team("first")).toBeVisible();
+
+  // These requests never end, as on a connection that died while the machine slept.
+  await page.route("**/v1/teams", () => undefined);
+  await expect(async () => {
+    await page.clock.fastForward(5_000);
+    expect(await page.getByText("The server is slow to answer").count()).toBe(1);
+  }).toPass({ intervals: [20] });
+  await page.route("**/v1/teams", (route) => route.continue());
+  await page.clock.fastForward("08:00:00");
+  await expect(team("second")).toBeVisible();
+  await expect(warning).toBeHidden();
+
+  const upgraded = '<script src="/ui/assets/main-NEWER.js"></script>';
+  await expect(page.getByRole("button", { name: "Reload" })).toBeHidden();
+  await page.route("**/ui/", (route) => route.fulfill({ body: upgraded }));
+  await page.clock.fastForward("08:00:00");
+  await expect(page.getByRole("button", { name: "Reload" })).toBeVisible();
+});
+
+test("more windows than a browser has connections all follow a log", async ({
+  corq,
+  open,
+  page,
+  context,
+}) => {
+  const [first, last] = [await corq.gate(), await corq.gate()];
+  const id = await corq.submit("sh", "-c", `echo early; ${first.wait}; echo late; ${last.wait}`);
+  await open(`/jobs/${id}/logs`);
+  const windows = [page];
+  while (windows.length < 4) {
+    const another = await context.newPage();
+    await another.goto(page.url());
+    await expect(another.getByText("early", { exact: true })).toBeVisible();
+    windows.push(another);
+  }
+  first.open();
+  for (const each of windows) {
+    await expect(each.getByText("late", { exact: true })).toBeVisible();
+  }
+  last.open();
+  for (const each of windows) {
+    await expect(each.getByText("succeeded", { exact: true })).toBeVisible();
+  }
+});
+
+test("Back returns to the place, in a browser that blocks storage", async ({
+  corq,
+  open,
+  page,
+}) => {
+  await page.addInitScript(() => {
+    for (const area of ["localStorage", "sessionStorage"]) {
+      Object.defineProperty(window, area, {
+        get: () => {
+          throw new DOMException("Access is denied", "SecurityError");
+        },
+      });
+    }
+  });
+  await corq.submit("--array", "1-50", "--begin", "1h", "true");
+  await open("/jobs");
+  const link = page.locator('main a[href="/ui/jobs/25"]').first();
+  await link.evaluate((element) => element.scrollIntoView());
+  const top = () => page.evaluate(() => scrollY);
+  const left = await top();
+  expect(left).toBeGreaterThan(0);
+
+  await link.press("Enter");
+  await expect(page.getByRole("link", { name: "Overview" })).toBeVisible();
+  await expect.poll(top).toBe(0);
+  await page.goBack();
+  await expect(link).toBeFocused();
+  await expect.poll(top).toBe(left);
+});
+
 test("addresses, the keyboard and the theme", async ({ open, page }) => {
   await open("/no/such/view");
   await expect(page.getByText("There is no such page")).toBeVisible();

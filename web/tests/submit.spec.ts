@@ -59,9 +59,14 @@ test("the form checks as one types, and its command queues the same job", async 
   open,
   page,
 }) => {
-  await corq.run("team", "set", "vision", "--quota", "a100=4", "--member", "ada");
+  await corq.run("team", "set", "vision", "--quota", "a100=4");
   const ada = await corq.user("ada");
   await open("/submit", ada);
+  await fill(page, { Command: "true" });
+  await expect(summary(page)).toContainText(/ada is in no team/);
+  await corq.run("team", "set", "vision", "--member", "ada");
+  await fill(page, { Command: "" });
+  await page.reload();
   await expect(summary(page)).toContainText("Fill in Command to go on.");
   await expect(page.locator("[aria-invalid=true]")).toHaveCount(0);
   await submitButton(page).click();

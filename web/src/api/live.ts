@@ -2,6 +2,7 @@ import { effect, signal } from "@preact/signals";
 
 import { ApiError, request } from "./request";
 import { forgetSession, sessionKey } from "./session";
+import { withStream } from "./streams";
 
 /** `state` is all that the server stores or schedules, and `samples` what it measures. */
 export type Topic = "state" | "samples";
@@ -13,10 +14,14 @@ interface Change {
 
 /** The server sends something every 10 s, so a longer silence is a dead connection. */
 const LONGEST_SILENCE_MS = 25_000;
+const WATCHDOG_MS = 1_000;
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 5_000;
 
 export const connection = signal<"connecting" | "live" | "lost">("connecting");
+
+/** Counts the outages that have ended. */
+export const comebacks = signal(0);
 
 /** Browsers allow six connections to a server, so a hidden tab must hold no stream. */
 export const isVisible = signal(!document.hidden);
@@ -56,28 +61,36 @@ async function* changesIn(body: NonNullable<Response["body"]>): AsyncGenerator<C
   }
 }
 
-/** A stream's first event names every topic, which is how views catch up after an outage. */
-async function listenOnce(stop: AbortSignal, onLive: () => void): Promise<void> {
+/**
+ * A stream's first event names every topic, which is how views catch up. Returns whether it was
+ * this side that hung up, as it had to.
+ */
+async function listenOnce(stop: AbortSignal, mayStay: boolean): Promise<boolean> {
+  stop.throwIfAborted();
   const attempt = new AbortController();
   const giveUp = () => attempt.abort();
   stop.addEventListener("abort", giveUp, { signal: attempt.signal });
-  let watchdog = setTimeout(giveUp, LONGEST_SILENCE_MS);
+  // By the wall clock, since timers stand still while the machine sleeps.
+  let heardAt = Date.now();
+  const isSilent = () => Date.now() - heardAt > LONGEST_SILENCE_MS;
+  const watchdog = setInterval(() => isSilent() && giveUp(), WATCHDOG_MS);
   try {
     const { body } = await request("GET", "/changes", { signal: attempt.signal });
     for await (const change of body ? changesIn(body) : []) {
-      clearTimeout(watchdog);
-      watchdog = setTimeout(giveUp, LONGEST_SILENCE_MS);
-      serverLeadMs = Date.parse(change.at) - Date.now();
-      onLive();
+      heardAt = Date.now();
+      serverLeadMs = Date.parse(change.at) - heardAt;
+      if (connection.peek() === "lost") {
+        comebacks.value += 1;
+      }
+      connection.value = "live";
       announce(change.topics);
+      if (!mayStay) {
+        return true;
+      }
     }
-  } catch (error) {
-    // A user who is disabled is refused. Every other way of ending means: try again.
-    if (error instanceof ApiError && error.status === 403) {
-      forgetSession(error.message);
-    }
+    return false;
   } finally {
-    clearTimeout(watchdog);
+    clearInterval(watchdog);
     giveUp();
   }
 }
@@ -85,20 +98,29 @@ async function listenOnce(stop: AbortSignal, onLive: () => void): Promise<void> 
 async function keepListening(stop: AbortSignal): Promise<void> {
   let retryMs = FIRST_RETRY_MS;
   while (!stop.aborted) {
-    await listenOnce(stop, () => {
-      retryMs = FIRST_RETRY_MS;
-      connection.value = "live";
-    });
-    if (!stop.aborted) {
+    const isWell = await withStream((mayStay) => listenOnce(stop, mayStay)).catch(
+      (error: unknown) => {
+        // A user who is disabled is refused. Every other way of ending means: try again.
+        if (error instanceof ApiError && error.status === 403 && !stop.aborted) {
+          forgetSession(error.message);
+        }
+        return false;
+      },
+    );
+    if (!isWell && !stop.aborted) {
+      const isStillLost = connection.peek() === "lost";
+      retryMs = isStillLost ? Math.min(2 * retryMs, LONGEST_RETRY_MS) : FIRST_RETRY_MS;
       connection.value = "lost";
       await new Promise((resume) => setTimeout(resume, retryMs));
-      retryMs = Math.min(2 * retryMs, LONGEST_RETRY_MS);
     }
   }
 }
 
 effect(() => {
   const stop = new AbortController();
+  if (connection.peek() === "live") {
+    connection.value = "connecting";
+  }
   if (sessionKey.value !== null && isVisible.value) {
     void keepListening(stop.signal);
   }

@@ -1,6 +1,7 @@
+import { computed, signal } from "@preact/signals";
 import { useEffect, useState } from "preact/hooks";
 
-import { onChange, type Topic } from "./live";
+import { comebacks, isVisible, onChange, type Topic } from "./live";
 import { ApiError, messageOf, request } from "./request";
 
 export interface Answer<T> {
@@ -26,6 +27,21 @@ const RETRY_MS = 3_000;
 
 /** A slow route is asked less often, so that it takes at most a fifth of a server's thread. */
 const REST_PER_WORK = 4;
+/** A request may only have seemed slow, because the machine slept. */
+const LONGEST_REST_MS = 30_000;
+const SLOW_MS = 8_000;
+
+const troubles = signal<ReadonlyMap<object, string>>(new Map());
+
+/** Why an answer on the screen is out of date, if one is. */
+export const trouble = computed(() => [...troubles.value.values()][0]);
+
+function noteTrouble(asker: object, why: string | undefined): void {
+  if (troubles.peek().get(asker) !== why) {
+    const others = [...troubles.peek()].filter(([other]) => other !== asker);
+    troubles.value = new Map(why === undefined ? others : [...others, [asker, why]]);
+  }
+}
 
 const hurries = new Set<() => void>();
 
@@ -49,7 +65,7 @@ async function ask<T>(path: string, signal: AbortSignal): Promise<Answer<T>> {
 }
 
 function isOutage(error: ApiError | undefined): boolean {
-  return error !== undefined && (error.status === 0 || error.status >= 500);
+  return error !== undefined && ([0, 408, 429].includes(error.status) || error.status >= 500);
 }
 
 /** Asks now and after each change, one request at a time. Returns the function that stops it. */
@@ -73,15 +89,20 @@ function follow<T>(
     isWanted = isHurried = false;
     isAsking = true;
     const began = performance.now();
+    const slow = setTimeout(() => noteTrouble(stop, "the server is slow to answer"), SLOW_MS);
     const answer = await ask<T>(path, stop.signal);
+    clearTimeout(slow);
     isAsking = false;
     if (stop.signal.aborted) {
       return;
     }
     deliver(answer);
     const hasFailed = isOutage(answer.error);
-    isWanted ||= hasFailed || answer.headers?.has("Corq-Outdated") === true;
-    const restMs = Math.max(periodMs, REST_PER_WORK * (performance.now() - began));
+    noteTrouble(stop, hasFailed ? answer.error?.message : undefined);
+    // A hidden tab catches up when it is shown.
+    isWanted ||= (hasFailed || answer.headers?.has("Corq-Outdated") === true) && isVisible.peek();
+    const earnedMs = Math.min(REST_PER_WORK * (performance.now() - began), LONGEST_REST_MS);
+    const restMs = Math.max(periodMs, earnedMs);
     rest = setTimeout(
       () => {
         rest = undefined;
@@ -98,13 +119,14 @@ function follow<T>(
   }
 
   const unsubscribe = onChange((changed) => {
-    isWanted ||= changed.some((topic) => topics.includes(topic));
+    isWanted ||= troubles.peek().has(stop) || changed.some((topic) => topics.includes(topic));
     void askIfDue();
   });
   hurries.add(hurry);
   void askIfDue();
   return () => {
     stop.abort();
+    noteTrouble(stop, undefined);
     clearTimeout(rest);
     unsubscribe();
     hurries.delete(hurry);
@@ -122,6 +144,8 @@ export function useApi<T>(
 ): Answer<T> {
   const [last, setLast] = useState<{ path: string; answer: Answer<T> }>();
   const topics = on.join();
+  // A request from before an outage may never end.
+  const comeback = comebacks.value;
 
   useEffect(() => {
     if (path === null) {
@@ -133,7 +157,7 @@ export function useApi<T>(
         return { path, answer: keepsData ? { ...before.answer, ...answer } : answer };
       });
     });
-  }, [path, topics, periodMs]);
+  }, [path, topics, periodMs, comeback]);
 
   if (path === null || last === undefined || routeOf(last.path) !== routeOf(path)) {
     return {};

@@ -1,27 +1,40 @@
 import "./shell.css";
 
-import type { ComponentChildren } from "preact";
+import { type ComponentChildren, Fragment } from "preact";
 import { useEffect, useErrorBoundary, useMemo, useRef } from "preact/hooks";
 
 import { type Caller, CallerContext } from "../api/caller";
-import { connection } from "../api/live";
 import { messageOf } from "../api/request";
 import { sessionKey } from "../api/session";
 import type { Api } from "../api/types";
 import { useApi } from "../api/use_api";
 import { Loaded, Notice } from "../ui/feedback";
 import { Toasts } from "../ui/toasts";
+import { arrive } from "./arrival";
 import { here } from "./location";
 import { Navigation } from "./navigation";
 import { viewFor } from "./routes";
 import { isSigningIn, SignIn } from "./sign_in";
+import { Standing } from "./standing";
 
 const CALLER_PERIOD_MS = 2_000;
 
 /** A fault in one view leaves the others within reach. */
 function Contained({ children }: { children: ComponentChildren }) {
-  const [error] = useErrorBoundary(reportError) as [unknown, () => void];
-  return error ? <Notice tone="bad">This view failed: {messageOf(error)}</Notice> : <>{children}</>;
+  const [error, reset] = useErrorBoundary(reportError) as [unknown, () => void];
+  if (!error) {
+    return <>{children}</>;
+  }
+  const retry = (
+    <button class="button compact" onClick={reset}>
+      Try again
+    </button>
+  );
+  return (
+    <Notice tone="bad" action={retry}>
+      This view failed: {messageOf(error)}
+    </Notice>
+  );
 }
 
 /** The view and its subject, without the tab. */
@@ -45,30 +58,20 @@ function Dashboard() {
     return { me: user, teams: teams.data, mayManage: (owner) => user.admin || owner === user.name };
   }, [me.data, teams.data]);
 
-  // A new page is read from its top, by eye and by keyboard.
   const main = useRef<HTMLElement>(null);
   const page = pageOf(here.value.path);
   const shownPage = useRef(page);
   useEffect(() => {
-    if (shownPage.current !== page) {
-      shownPage.current = page;
-      scrollTo(0, 0);
-      main.current?.focus({ preventScroll: true });
-    }
+    const isAnother = shownPage.current !== page;
+    shownPage.current = page;
+    return isAnother && main.current ? arrive(main.current) : undefined;
   }, [page]);
 
   return (
     <div class="shell">
       <Navigation me={me.data} />
       <main id="main" ref={main} tabIndex={-1}>
-        {connection.value === "lost" && (
-          <div class="outage">
-            <Notice tone="warn">
-              <strong>Disconnected.</strong> What you see may be out of date. Jobs keep running, and
-              this page catches up when the server is back.
-            </Notice>
-          </div>
-        )}
+        <Standing />
         <Loaded answer={{ data: caller, error: me.error ?? teams.error }}>
           {(known) => (
             <CallerContext.Provider value={known}>
@@ -77,12 +80,16 @@ function Dashboard() {
           )}
         </Loaded>
       </main>
-      <Toasts />
     </div>
   );
 }
 
 export function App() {
   const key = sessionKey.value;
-  return key === null || isSigningIn.value ? <SignIn /> : <Dashboard key={key} />;
+  return (
+    <Fragment key={key}>
+      {key === null || isSigningIn.value ? <SignIn /> : <Dashboard />}
+      <Toasts />
+    </Fragment>
+  );
 }

@@ -17,10 +17,18 @@ export function href(path: string, query: Query = {}): string {
   return withQuery(BASE + path, query);
 }
 
+/** Where the user was on a page when they left it, as its entry in the history keeps it. */
+export interface Departure {
+  top: number;
+  link?: string;
+}
+
 export function navigate(address: string, { replace = false } = {}): void {
   if (replace || address === location.pathname + location.search) {
     history.replaceState(null, "", address);
   } else {
+    const link = document.activeElement?.matches("main a") ? address : undefined;
+    history.replaceState({ top: scrollY, link } satisfies Departure, "");
     history.pushState(null, "", address);
   }
   here.value = read();

@@ -2,7 +2,7 @@ import { signal } from "@preact/signals";
 
 import { attempt } from "../api/change";
 import { messageOf, request } from "../api/request";
-import { forgetSession, keepSession, refusal, sessionKey } from "../api/session";
+import { keepSession, refusal, sessionKey } from "../api/session";
 import { CommandLine } from "../ui/command_line";
 import { Notice } from "../ui/feedback";
 import { toast } from "../ui/toasts";
@@ -22,6 +22,8 @@ async function signInFromLink(): Promise<void> {
     const response = await request("POST", "/session", { body: { code } });
     keepSession(((await response.json()) as { key: string }).key);
   } catch (error) {
+    // If the key from before is refused too, this forgets it.
+    await request("GET", "/me").catch(() => undefined);
     if (sessionKey.value === null) {
       refusal.value = messageOf(error);
     } else {
@@ -34,7 +36,7 @@ async function signInFromLink(): Promise<void> {
 export function signOut(): Promise<void> {
   return attempt(async () => {
     await request("DELETE", "/session");
-    forgetSession(null);
+    keepSession(null);
   });
 }
 
@@ -46,6 +48,7 @@ export function SignIn() {
       {!isSigningIn.value && (
         <>
           {refusal.value !== null && <Notice tone="warn">{refusal.value}</Notice>}
+          {!navigator.cookieEnabled && <Notice tone="bad">Allow cookies for this address.</Notice>}
           <p class="muted">Run this in a terminal, and open the link that it prints.</p>
           <CommandLine command="corq dashboard" />
         </>

@@ -1,5 +1,7 @@
 import { effect, signal } from "@preact/signals";
 
+import { store, stored } from "../api/storage";
+
 type Theme = "light" | "dark";
 
 const STORED_KEY = "corq.theme";
@@ -10,8 +12,8 @@ function systemTheme(): Theme {
 }
 
 function chosenTheme(): Theme {
-  const stored = localStorage.getItem(STORED_KEY);
-  return stored === "light" || stored === "dark" ? stored : systemTheme();
+  const chosen = stored("localStorage", STORED_KEY);
+  return chosen === "light" || chosen === "dark" ? chosen : systemTheme();
 }
 
 export const theme = signal(chosenTheme());
@@ -19,11 +21,7 @@ export const theme = signal(chosenTheme());
 /** Choosing the system's theme again goes back to following the system. */
 export function toggleTheme(): void {
   const other = theme.value === "dark" ? "light" : "dark";
-  if (other === systemTheme()) {
-    localStorage.removeItem(STORED_KEY);
-  } else {
-    localStorage.setItem(STORED_KEY, other);
-  }
+  store("localStorage", STORED_KEY, other === systemTheme() ? null : other);
   theme.value = other;
 }
 

@@ -109,7 +109,13 @@ export function spaced(word: string): string {
   return word.replaceAll("_", " ");
 }
 
-/** The server's messages begin in lower case, to follow `corq: `. */
+/** As in `ada is in no team`. */
+const NAME_FIRST = /^(?!(there|this|that|it|nothing|nobody|none) )\S+ (is|has|was|may|needs) /;
+
+/** The server's messages begin in lower case, to follow `corq: `. A name keeps its case. */
 export function sentence(message: string): string {
+  if (NAME_FIRST.test(message)) {
+    return message;
+  }
   return message.replace(/^(?!corq)[a-z](?=[a-z]* [a-z])/, (letter) => letter.toUpperCase());
 }

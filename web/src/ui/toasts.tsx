@@ -1,4 +1,5 @@
 import { signal } from "@preact/signals";
+import { useEffect } from "preact/hooks";
 
 import type { Tone } from "./colors";
 import { Notice } from "./feedback";
@@ -29,6 +30,8 @@ export function toast(message: string, tone: Tone): void {
 }
 
 export function Toasts() {
+  // They go with their session, since the next may be another user's.
+  useEffect(() => () => toasts.peek().forEach(dismiss), []);
   return (
     <aside class="toasts" aria-label="Messages" aria-live="polite">
       {toasts.value.map((shown) => (

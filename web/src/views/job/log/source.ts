@@ -1,4 +1,5 @@
 import { downloadUrl, getJson, type Query, request, withQuery } from "../../../api/request";
+import { withStream } from "../../../api/streams";
 import type { Api } from "../../../api/types";
 
 /** Beyond this, it is cheaper to ask for the size again than to receive all that was written. */
@@ -41,7 +42,17 @@ export class LogSource {
    * Tells the size, and each new one. Returns true when the log has ended, and false to be called again.
    * What is shown comes from `read` alone, so a broken stream can neither lose nor repeat a line.
    */
-  async watch(onSize: (size: number) => void, signal: AbortSignal): Promise<boolean> {
+  watch(onSize: (size: number) => void, signal: AbortSignal): Promise<boolean> {
+    return withStream(async (mayStay) => {
+      if (mayStay) {
+        return this.listen(onSize, signal);
+      }
+      onSize(sizeIn(await this.get({ length: 0 }, signal)));
+      return false;
+    });
+  }
+
+  private async listen(onSize: (size: number) => void, signal: AbortSignal): Promise<boolean> {
     const response = await this.get({ tail: 0, follow: true }, signal);
     const sizeAtFirst = sizeIn(response);
     const reader = response.body?.getReader();
