@@ -2,10 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <filesystem>
+
 #include "api/job_rules.h"
 #include "api/originals.h"
 #include "api/submissions.h"
 #include "model/field_error.h"
+#include "os/process.h"
 #include "spec/sweep/experiment_options.h"
 #include "spec/uploads.h"
 
@@ -19,14 +22,16 @@ Wish wish_for(const Call& call, spec::Submission submission) {
   return wish;
 }
 
-/// Unlike a script, its author cannot say where `pip install --user` has put their programs.
+/// Unlike a script, its author cannot say where `pip install --user` has put their programs,
+/// nor where the corq is that `corq report` needs.
 spec::Caller login_with_own_programs(const Call& call) {
   const std::string& user = call.caller.user;
   const std::string home = home_of(call.backend.server, user);
+  const std::string beside_corq = std::filesystem::read_symlink(os::kOwnBinary).parent_path();
   return {.folder = home,
           .environment = fmt::format(
-              "HOME={1}{0}USER={2}{0}PATH={1}/.local/bin:/usr/local/bin:/usr/bin:/bin{0}", '\0',
-              home, user)};
+              "HOME={1}{0}USER={2}{0}PATH={1}/.local/bin:/usr/local/bin:/usr/bin:/bin:{3}{0}", '\0',
+              home, user, beside_corq)};
 }
 
 std::vector<spec::Value> options_in_file(const spec::Value& body, spec::Uploads& uploads) {

@@ -73,7 +73,10 @@ test("the form checks as one types, and its command queues the same job", async 
   await expect(field(page, "Command")).toHaveAccessibleDescription(/has no command/);
   await expect(field(page, "Command")).toBeFocused();
 
-  await fill(page, { Command: `printf '%s|' "$NOTE" 'a  b' \`echo c\`\necho '!'`, GPUs: "9" });
+  await fill(page, {
+    Command: `printf '%s|' "$NOTE" 'a  b' \`echo c\`\ncorq report done=1 && echo '!'`,
+    GPUs: "9",
+  });
   await expect(field(page, "GPUs")).toHaveAccessibleDescription(/No node has 9 GPUs/);
   await page.getByText("Scheduling").click();
   await fill(page, { GPUs: "2", Priority: "900" });
