@@ -86,7 +86,11 @@ export function ReportedValues(run: RunProps) {
     <Card title={`Reported values${step}`} actions={controls}>
       <div class="stack">
         {shown && <CurveChart key={shown.name} curve={shown} index={curves.indexOf(shown)} />}
-        <ValueFacts values={Object.fromEntries(others)} />
+        {others.length > 0 && (
+          <div class="job-values" role="group" aria-label="The latest values" tabIndex={0}>
+            <ValueFacts values={Object.fromEntries(others)} />
+          </div>
+        )}
       </div>
     </Card>
   );
