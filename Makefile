@@ -14,7 +14,7 @@ SANITIZED_TESTS = tests/postgres/test_outages.py \
 	$(patsubst %,tests/e2e/test_%.py,api cards code_changes dashboard forward logs \
 		pipeline_commands notifications recovery run stats steps tcp teams terminal)
 
-.PHONY: all demo screenshot test test-web test-sanitize lint format bench bench-kubernetes traces image install clean
+.PHONY: all demo screenshot test test-web test-sanitize lint format bench bench-dashboard bench-kubernetes traces image install clean
 
 all:
 	@scripts/install-packages build
@@ -75,6 +75,10 @@ bench: all
 	@cmake --preset release -DCORQ_BENCHMARKS=ON $(CMAKE_FLAGS) --log-level=WARNING >/dev/null
 	cmake --build build --target sched_bench
 	$(PYTHON) bench/run.py build/corq
+
+bench-dashboard: all $(WEB_TOOLS)
+	@scripts/install-packages bench browser
+	cd web && NODES=0 CONTROLLERS=0 ../testbed/kubernetes npm run --silent bench
 
 bench-kubernetes: all
 	NODES=0 CONTROLLERS=0 testbed/kubernetes $(PYTHON) bench/kubernetes_scale.py build/corq $(SCALE_FLAGS)

@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import https from "node:https";
+import { text } from "node:stream/consumers";
 
 import type { Corq } from "./corq";
 
@@ -49,23 +50,28 @@ export class Kube {
     };
     const conditions = [{ type: "Ready", status: isReady ? "True" : "False" }];
     const status = { capacity: size, allocatable: size, conditions };
-    return this.post("/api/v1/nodes", { metadata: { name, labels }, status });
+    return this.ask("POST", "/api/v1/nodes", { metadata: { name, labels }, status });
   }
 
-  private post(path: string, body: object) {
+  async countPods(): Promise<number> {
+    const { items, metadata } = JSON.parse(await this.ask("GET", "/api/v1/pods?limit=1"));
+    return items.length + (metadata.remainingItemCount ?? 0);
+  }
+
+  private ask(method: string, path: string, body?: object) {
     const headers = { Authorization: `Bearer ${this.token}`, "Content-Type": "application/json" };
-    return new Promise<void>((resolve, reject) => {
+    return new Promise<string>((resolve, reject) => {
       https
-        .request(API_SERVER + path, { method: "POST", agent: this.agent, headers }, (response) => {
-          response.resume();
-          if (response.statusCode === 201) {
-            resolve();
+        .request(API_SERVER + path, { method, agent: this.agent, headers }, (response) => {
+          if (Number(response.statusCode) < 300) {
+            resolve(text(response));
           } else {
+            response.resume();
             reject(new Error(`${path} answered ${response.statusCode}`));
           }
         })
         .on("error", reject)
-        .end(JSON.stringify(body));
+        .end(body && JSON.stringify(body));
     });
   }
 }
