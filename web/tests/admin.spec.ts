@@ -42,7 +42,11 @@ test("an admin makes, edits and removes teams and workspaces", async ({ corq, op
     await button("Save").press("Enter");
     await expect(dialog.getByLabel("Maximum time")).toHaveAccessibleDescription(complaint);
   }
-  await fill({ "Maximum time": "2d" });
+  await fill({ "Maximum time": "2d", "Limit per user, all types": "1,5" });
+  await button("Save").press("Enter");
+  await expect(page.locator(":focus")).toHaveAccessibleName("Limit per user, all types");
+  await expect(page.locator(":focus")).toHaveAccessibleDescription(/"1,5" is not a number/);
+  await fill({ "Limit per user, all types": "" });
   await expectGoodManners(page);
   await confirm();
   await expect(row("vision")).toContainText(HOSTILE);
@@ -102,6 +106,8 @@ test("an admin approves, and manages users, tokens and nodes", async ({ corq, op
   const sweep = await ada.submit("--gpus", 2, "--array", "1-2", "true");
   await expect(tab("Approvals")).toHaveText("Approvals4");
   await expect(row(HOSTILE)).toContainText("1 GPU");
+  // The second half of a double click that began on another row approves nothing.
+  await button(`Approve job ${unwanted}`).dispatchEvent("click", { detail: 2 });
   await button(`Cancel job ${unwanted}`).click();
   await confirm("Cancel it");
   await button(`Approve job ${wanted}`).click();
@@ -152,6 +158,38 @@ test("an admin approves, and manages users, tokens and nodes", async ({ corq, op
   await expect(page.getByRole("row")).toHaveText([/Action/, /submit/, /submit/, /submit/]);
 });
 
+test("long lists are paged, and their buttons stay in reach on a phone", async ({
+  corq,
+  open,
+  page,
+}) => {
+  const { dialog, button, row, tab, fill, confirm } = tools(page);
+  const team = "a-long-name-".repeat(5) + "end";
+  const members = Array.from({ length: 55 }, (_, index) => `user${100 + index}`);
+  await corq.run("team", "set", team, "--quota", 4, "--member", members.join());
+  await corq.run("workspace", "set", team, "--host", "/usr");
+  await page.setViewportSize({ width: 375, height: 740 });
+  await open("/admin/constructor");
+  await expect(page.getByText("There is no such page")).toBeVisible();
+  await expect(tab("Account")).toBeInViewport({ ratio: 1 });
+
+  await tab("Teams").click();
+  await expect(button(`Remove team ${team}`)).toBeInViewport({ ratio: 1 });
+  await tab("Workspaces").click();
+  await expect(button(`Remove workspace ${team}`)).toBeInViewport({ ratio: 1 });
+
+  await tab("Users").click();
+  await button("Next page").click();
+  await expect(row("user154")).toBeVisible();
+  await button("New user").click();
+  await fill({ "Login name": "user100" });
+  await button("Save").press("Enter");
+  await expect(dialog.getByLabel("Login name")).toHaveAccessibleDescription(/already/);
+  await fill({ "Login name": "zoe" });
+  await confirm();
+  await expect(row("zoe")).toBeVisible();
+});
+
 test("others see and change only what the command line lets them", async ({ corq, open, page }) => {
   const { dialog, button, row, tab, check, confirm } = tools(page);
   await corq.run("team", "set", "lab", "--quota", 4, "--approve-above", 1, "--member", "ada,bo");
@@ -176,7 +214,7 @@ test("others see and change only what the command line lets them", async ({ corq
   await tab("Approvals").press("Enter");
   await expect(buttons).toHaveAccessibleName(`Cancel job ${own}`);
   await tab("Tokens").press("Enter");
-  await expect(page.getByRole("row")).toHaveText([/User/, /browser sessionada/, /ada/]);
+  await expect(page.getByRole("row")).toHaveText([/User/, /browser session.*ada/, /ada/]);
 
   await tab("Account").press("Enter");
   await button("Edit user ada").press("Enter");

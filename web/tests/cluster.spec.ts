@@ -72,6 +72,7 @@ test("an admin drains and resumes a node from its page", async ({ corq, open, pa
   await open("/");
   await page.getByRole("link", { name: "lab1" }).click();
   await expect(page.getByRole("table", { name: "Jobs on lab1" })).toContainText(HOSTILE);
+  await expect(page.getByRole("table", { name: "Cards" })).toContainText("H200");
   await page.getByRole("button", { name: "24h" }).click();
   await expect(page).toHaveURL(/range=24h/);
   await expect(page.getByRole("figure", { name: "GPU load" })).toContainText("Mean 50%");
@@ -82,6 +83,9 @@ test("an admin drains and resumes a node from its page", async ({ corq, open, pa
   await dialog.getByLabel("From").fill("soonish");
   await page.keyboard.press("Enter");
   await expect(dialog.getByRole("alert")).toContainText("soonish");
+  await dialog.getByLabel("From").fill("2");
+  await page.keyboard.press("Enter");
+  await expect(dialog.getByRole("alert")).toContainText("unit");
   await dialog.getByLabel("From").fill("");
   await page.keyboard.press("Enter");
   await expect(page.getByText(/^Drained .* ago/)).toContainText(HOSTILE);

@@ -29,6 +29,11 @@ export function When({ at }: { at: string | null | undefined }) {
   );
 }
 
+/** Likewise, for what is expected: it is never said to lie in the past. */
+export function Due({ at }: { at: string }) {
+  return Date.parse(at) - now() < 1000 ? <>any moment</> : <When at={at} />;
+}
+
 /** The time between two instants, which counts on while the second is missing. */
 export function Elapsed({ from, to }: { from: string | null | undefined; to?: string | null }) {
   if (from == null) {

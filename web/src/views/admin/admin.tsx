@@ -36,12 +36,13 @@ const FOR_ADMINS: Name[] = [
   "workspaces",
   "nodes",
   "audit",
+  "account",
 ];
 const FOR_USERS: Name[] = ["account", "tokens", "approvals", "teams", "workspaces", "nodes"];
 
 export function AdminView({ tab }: { tab: string }) {
   const { me } = useCaller();
-  const names: Name[] = me.admin ? [...FOR_ADMINS, "account"] : FOR_USERS;
+  const names = me.admin ? FOR_ADMINS : FOR_USERS;
   const current = tab ? names.find((name) => name === tab) : names[0];
   const Section = current && SECTIONS[current][1];
   const tabs = names.map((name) => ({
@@ -56,14 +57,20 @@ export function AdminView({ tab }: { tab: string }) {
   }));
   return (
     <Page title={me.admin ? "Admin" : "Settings"}>
-      <Tabs label="Topics" tabs={tabs} />
-      {Section ? (
-        <Section />
-      ) : (
-        <Card>
-          <Empty title={tab in SECTIONS ? "Only admins see this" : "There is no such page"} />
-        </Card>
-      )}
+      <div class="admin stack">
+        <Tabs label="Topics" tabs={tabs} />
+        {Section ? (
+          <Section />
+        ) : (
+          <Card>
+            <Empty
+              title={
+                Object.hasOwn(SECTIONS, tab) ? "Only admins see this" : "There is no such page"
+              }
+            />
+          </Card>
+        )}
+      </div>
     </Page>
   );
 }

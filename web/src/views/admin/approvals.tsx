@@ -12,7 +12,7 @@ import { Card } from "../../ui/layout";
 import { PAGE_SIZE, pageOffset, Pager } from "../../ui/pager";
 import { type Column, Table } from "../../ui/table";
 import { When } from "../../ui/time";
-import { Destroy } from "./controls";
+import { Destroy } from "./opener";
 
 type Job = Api["ListedJob"];
 type Experiment = Api["Experiment"];
@@ -30,14 +30,18 @@ function Decision({ kind, id }: { kind: "job" | "experiment"; id: string | numbe
   const { me } = useCaller();
   const subject = `${kind} ${id}`;
   const ask = (action: string) => change("POST", `/${kind}s/${id}/${action}`);
+
+  function approve(click: MouseEvent): void {
+    // By the second half of a double click, the next row has moved under the pointer.
+    if (click.detail <= 1) {
+      void attempt(() => ask("approve"), `Approved ${subject}`);
+    }
+  }
+
   return (
     <>
       {me.admin && (
-        <button
-          class="button compact"
-          aria-label={`Approve ${subject}`}
-          onClick={() => void attempt(() => ask("approve"), `Approved ${subject}`)}
-        >
+        <button class="button compact" aria-label={`Approve ${subject}`} onClick={approve}>
           Approve
         </button>
       )}
@@ -59,14 +63,19 @@ const WHOSE: Column<Job | Experiment>[] = [
 const JOB_COLUMNS: Column<Job>[] = [
   {
     title: "Job",
+    class: "prose admin-request",
     cell: (job) => (
-      <a href={href(`/jobs/${job.id}`)}>
-        {job.id} {text(job.name) || commandText(job.command)}
-      </a>
+      <>
+        <div class="clip">
+          <a href={href(`/jobs/${job.id}`)}>
+            {job.id} {text(job.name) || commandText(job.command)}
+          </a>
+        </div>
+        <div class="muted small">{sentence(text(job.message))}</div>
+      </>
     ),
   },
   ...WHOSE,
-  { title: "Why", class: "prose wide-only muted", cell: (job) => sentence(text(job.message)) },
   { title: "Actions", class: "buttons", cell: (job) => <Decision kind="job" id={job.id} /> },
 ];
 

@@ -3,6 +3,7 @@ import { withQuery } from "../../api/request";
 import type { Api } from "../../api/types";
 import { useApi } from "../../api/use_api";
 import { href, queryValue, setQuery } from "../../shell/location";
+import { CursorPager } from "../../ui/cursor_pager";
 import { Empty, Loaded } from "../../ui/feedback";
 import { SearchBox, Select } from "../../ui/fields";
 import { moment, NOTHING, spaced } from "../../ui/format";
@@ -14,7 +15,7 @@ type Entry = Api["AuditEntry"];
 
 const PERIODS = [
   { value: "", label: "Any time" },
-  { value: "1d", label: "Last day" },
+  { value: "1d", label: "Last 24 hours" },
   { value: "7d", label: "Last 7 days" },
   { value: "30d", label: "Last 30 days" },
 ];
@@ -45,7 +46,7 @@ function changesOf({ changes }: Entry) {
 }
 
 const COLUMNS: Column<Entry>[] = [
-  { title: "Time", class: "muted", cell: ({ at }) => moment(at) },
+  { title: "Time", class: "muted admin-whole", cell: ({ at }) => moment(at) },
   { title: "User", cell: ({ user }) => user },
   { title: "Action", cell: ({ action }) => action },
   { title: "Subject", cell: subjectOf },
@@ -56,20 +57,6 @@ const COLUMNS: Column<Entry>[] = [
     cell: ({ from, token }) => <span title={token ? `token ${token}` : undefined}>{from}</span>,
   },
 ];
-
-/** The log only grows at its start, so a page is named by a cursor and never shifts. */
-function Pages({ cursor, next }: { cursor: string; next?: string | null }) {
-  return cursor || next ? (
-    <nav class="row pager" aria-label="Pages">
-      <button class="button compact" disabled={!cursor} onClick={() => setQuery({ cursor: null })}>
-        Newest
-      </button>
-      <button class="button compact" disabled={!next} onClick={() => setQuery({ cursor: next })}>
-        Older
-      </button>
-    </nav>
-  ) : null;
-}
 
 export function Audit() {
   const teams = useCaller().teams.map(({ name }) => ({ value: name, label: `Team ${name}` }));
@@ -103,7 +90,7 @@ export function Audit() {
           )
         }
       </Loaded>
-      <Pages cursor={cursor} next={answer.headers?.get("Corq-Next-Cursor")} />
+      <CursorPager answer={answer} />
     </Card>
   );
 }

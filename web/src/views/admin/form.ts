@@ -1,4 +1,4 @@
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 
 import { messageOf } from "../../api/request";
 import { sentence } from "../../ui/format";
@@ -19,19 +19,34 @@ export interface Form<T extends Values> {
   submit: (action: () => Promise<unknown>) => Promise<void>;
 }
 
+/** The server names a group such as `quota` as a whole, and quotes the value that it refuses. */
+function fieldFor(name: string, message: string, values: Values): string | undefined {
+  const isMeant = (key: string, value: string) =>
+    key === name || (key.startsWith(`${name}.`) && message.includes(`"${value.trim()}"`));
+  return Object.entries(values).find(
+    ([key, value]) => typeof value === "string" && isMeant(key, value),
+  )?.[0];
+}
+
 export function useForm<T extends Values>(initial: T): Form<T> {
   const [first] = useState(initial);
   const [values, setValues] = useState(initial);
   const [fault, setFault] = useState<{ key: string; message: string }>();
+
+  // In a long form, the field may be out of sight.
+  useLayoutEffect(() => {
+    document.querySelector<HTMLElement>("dialog [aria-invalid=true]")?.focus();
+  }, [fault]);
 
   async function submit(action: () => Promise<unknown>): Promise<void> {
     setFault(undefined);
     try {
       await action();
     } catch (error) {
-      const [, key = "", message = ""] =
+      const [, name = "", message = ""] =
         /^(?:add_|remove_)?([\w.-]+): (.*)$/s.exec(messageOf(error)) ?? [];
-      if (typeof first[key] !== "string") {
+      const key = fieldFor(name, message, values);
+      if (key === undefined) {
         throw error;
       }
       setFault({ key, message: sentence(message) });

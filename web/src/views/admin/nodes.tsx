@@ -3,7 +3,6 @@ import { withQuery } from "../../api/request";
 import type { Api } from "../../api/types";
 import { useApi } from "../../api/use_api";
 import { href, queryChoice, queryValue, setQuery } from "../../shell/location";
-import { Badge } from "../../ui/badges";
 import { CommandLine } from "../../ui/command_line";
 import { Empty, Loaded } from "../../ui/feedback";
 import { Segmented } from "../../ui/fields";
@@ -12,9 +11,10 @@ import { Card } from "../../ui/layout";
 import { PAGE_SIZE, pageOffset, Pager } from "../../ui/pager";
 import { type Column, Table } from "../../ui/table";
 import { When } from "../../ui/time";
-import { DrainButton, nodePath } from "../cluster/drain";
-import { hardwareOf, NodeBadge } from "../cluster/node_parts";
-import { Search } from "./controls";
+import { DrainButton } from "../cluster/drain";
+import { hardwareOf, NodeState } from "../cluster/node_parts";
+import { nodePath } from "../cluster/node_path";
+import { Search } from "./searched_list";
 
 type Node = Api["MappedNode"];
 
@@ -23,14 +23,6 @@ const CONDITIONS = [
   { value: "drained", label: "Drained" },
   { value: "faulty", label: "Faulty" },
 ] as const;
-
-function stateOf(node: Node) {
-  return node.state === "ready" && !node.drain ? (
-    <Badge tone="good">ready</Badge>
-  ) : (
-    <NodeBadge node={node} />
-  );
-}
 
 function noteOn({ fault, drain }: Node) {
   if (!drain) {
@@ -49,7 +41,7 @@ function noteOn({ fault, drain }: Node) {
 
 const COLUMNS: Column<Node>[] = [
   { title: "Node", cell: ({ name }) => <a href={href(nodePath(name))}>{name}</a> },
-  { title: "State", cell: stateOf },
+  { title: "State", cell: (node) => <NodeState node={node} /> },
   { title: "GPUs", class: "wide-only", cell: hardwareOf },
   {
     title: "Held",

@@ -1,4 +1,5 @@
 import { Fragment } from "preact";
+import { useId } from "preact/hooks";
 
 import { useCaller } from "../../api/caller";
 import { change } from "../../api/change";
@@ -6,7 +7,7 @@ import type { Api } from "../../api/types";
 import { useApi } from "../../api/use_api";
 import { Dialog } from "../../ui/dialog";
 import { Checkbox, TextField } from "../../ui/fields";
-import { Group, Switches } from "./controls";
+import { Group, Switches } from "./field_groups";
 import { type Form, newName, useForm } from "./form";
 import { useSuperusers } from "./superuser";
 import { AMOUNTS, changesIn, PRIVILEGES, type TeamValues, TIMES, valuesOf } from "./team_changes";
@@ -29,17 +30,24 @@ function Amounts({ form, team }: { form: Form<TeamValues>; team?: Api["Team"] })
   const listed = [cluster?.totals.gpus_by_type, ...AMOUNTS.map((key) => team?.[key])];
   const types = new Set(listed.flatMap((byType) => Object.keys(byType ?? {})));
   types.delete(ANY_TYPE);
+  const rows = [...types, ANY_TYPE];
+  const noteId = useId();
+  const complaint = rows
+    .flatMap((type) => AMOUNTS.map((key) => form.bind(`${key}.${type}`).error))
+    .find(Boolean);
 
   function amount(key: (typeof AMOUNTS)[number], type: string) {
     if (key === "quota" && type === ANY_TYPE) {
       return <span key={key} />;
     }
-    const { value, onChange } = form.bind(`${key}.${type}`);
+    const { value, onChange, error } = form.bind(`${key}.${type}`);
     return (
       <input
         key={key}
         inputMode="decimal"
         aria-label={`${LABELS[key]}, ${type === ANY_TYPE ? "all types" : type}`}
+        aria-invalid={error !== undefined}
+        aria-describedby={error && noteId}
         placeholder={key === "quota" ? "0" : "none"}
         value={typeof value === "string" ? value : ""}
         onInput={(event) => onChange(event.currentTarget.value)}
@@ -53,12 +61,17 @@ function Amounts({ form, team }: { form: Form<TeamValues>; team?: Api["Team"] })
       {AMOUNTS.map((key) => (
         <b key={key}>{LABELS[key]}</b>
       ))}
-      {[...types, ANY_TYPE].map((type) => (
+      {rows.map((type) => (
         <Fragment key={type}>
           <span>{type === ANY_TYPE ? "All types" : type}</span>
           {AMOUNTS.map((key) => amount(key, type))}
         </Fragment>
       ))}
+      {complaint && (
+        <div id={noteId} class="field-note error">
+          {complaint}
+        </div>
+      )}
     </div>
   );
 }
@@ -86,7 +99,11 @@ export function TeamDialog({ team, onClose }: { team?: Api["Team"]; onClose: () 
       <div class="admin-form">
         {!team && <TextField label="Name" required {...form.bind("name")} />}
         <Group title="People">
-          <TextField label="Members" placeholder="ada, bo" {...form.bind("members")} />
+          <TextField
+            label="Members"
+            hint="Login names, with commas between them."
+            {...form.bind("members")}
+          />
           <div class="fields pair">
             <TextField
               label="Unix groups"

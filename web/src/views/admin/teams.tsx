@@ -11,7 +11,8 @@ import { Empty, Loaded } from "../../ui/feedback";
 import { duration, NOTHING, number, spaced } from "../../ui/format";
 import { Card } from "../../ui/layout";
 import { Meter } from "../../ui/meter";
-import { Destroy, Opener, Search, SearchedList } from "./controls";
+import { Destroy, Opener } from "./opener";
+import { Search, SearchedList } from "./searched_list";
 import { TeamDialog } from "./team_dialog";
 
 type Team = Api["Team"];

@@ -13,8 +13,9 @@ import { NOTHING } from "../../ui/format";
 import { Card } from "../../ui/layout";
 import type { Column } from "../../ui/table";
 import { now, When } from "../../ui/time";
-import { Destroy, Opener, Search, SearchedList } from "./controls";
 import { durationOrNull, orNull, useForm } from "./form";
+import { Destroy, Opener } from "./opener";
+import { Search, SearchedList } from "./searched_list";
 
 type Token = Api["Token"];
 
@@ -86,8 +87,8 @@ function nameOf({ session, name }: Token) {
 }
 
 const COLUMNS: Column<Token>[] = [
-  { title: "Id", class: "mono wide-only", cell: (token) => token.id },
   { title: "Name", cell: nameOf },
+  { title: "ID", class: "mono wide-only", cell: (token) => token.id },
   { title: "User", cell: (token) => token.user },
   { title: "Made", class: "wide-only", cell: (token) => <When at={token.created_at} /> },
   { title: "Expires", class: "wide-only", cell: (token) => <Expiry at={token.expires_at} /> },

@@ -4,7 +4,7 @@ import type { Api } from "../../api/types";
 import { Dialog } from "../../ui/dialog";
 import { Checkbox, SelectField, TextField } from "../../ui/fields";
 import { durationInput } from "../../ui/format";
-import { Group, Switches } from "./controls";
+import { Group, Switches } from "./field_groups";
 import { durationOrNull, groupIn, newName, orNull, switched, switchesFor, useForm } from "./form";
 import { useSuperusers } from "./superuser";
 

@@ -5,7 +5,8 @@ import { Loaded } from "../../ui/feedback";
 import { duration, NOTHING } from "../../ui/format";
 import { Card } from "../../ui/layout";
 import type { Column } from "../../ui/table";
-import { Opener, Search, SearchedList } from "./controls";
+import { Opener } from "./opener";
+import { Search, SearchedList } from "./searched_list";
 import { UserDialog } from "./user_dialog";
 
 type User = Api["User"];

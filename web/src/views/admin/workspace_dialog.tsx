@@ -3,7 +3,7 @@ import { change } from "../../api/change";
 import type { Api } from "../../api/types";
 import { Dialog } from "../../ui/dialog";
 import { Checkbox, SelectField, TextField } from "../../ui/fields";
-import { Group, Switches } from "./controls";
+import { Group, Switches } from "./field_groups";
 import { groupIn, newName, orNull, switched, switchesFor, useForm } from "./form";
 
 type Workspace = Api["Workspace"];

@@ -7,7 +7,8 @@ import { CommandLine } from "../../ui/command_line";
 import { Empty, Loaded } from "../../ui/feedback";
 import { Card } from "../../ui/layout";
 import type { Column } from "../../ui/table";
-import { Destroy, Opener, Search, SearchedList } from "./controls";
+import { Destroy, Opener } from "./opener";
+import { Search, SearchedList } from "./searched_list";
 import { useSuperusers } from "./superuser";
 import { STORAGES, WorkspaceDialog } from "./workspace_dialog";
 
@@ -27,7 +28,11 @@ const COLUMNS: Column<Workspace>[] = [
   },
   { title: "Storage", class: "wide-only", cell: ({ storage }) => STORAGES[storage].label },
   { title: "Source", class: "mono", cell: ({ source }) => <span title={source}>{source}</span> },
-  { title: "In containers", class: "mono", cell: ({ at }) => <span title={at}>{at}</span> },
+  {
+    title: "In containers",
+    class: "mono wide-only",
+    cell: ({ at }) => <span title={at}>{at}</span>,
+  },
   { title: "Teams", cell: ({ teams }) => teams.join(", ") || "everybody" },
 ];
 

@@ -19,14 +19,14 @@ interface PartLook {
 export function usePartLook(): (gpu: Gpu, holder: Holder) => PartLook {
   const { teams } = useCaller();
   return (gpu, holder) => ({
-    class: `part${holder.borrowed ? " borrowed" : ""}${holder.idle_seconds === null ? "" : " idle"}`,
+    class: `gpu-part${holder.borrowed ? " borrowed" : ""}${holder.idle_seconds === null ? "" : " idle"}`,
     style: { width: `${100 * holder.share}%`, "--color": holderColor(teams, gpu, holder) },
   });
 }
 
 function Picture({ mark, children }: { mark?: Condition; children?: ComponentChildren }) {
   return (
-    <span class="cell" data-mark={mark} aria-hidden="true">
+    <span class="gpu-cell" data-mark={mark} aria-hidden="true">
       {children}
     </span>
   );
@@ -49,7 +49,7 @@ export function SampleCell({ condition }: { condition: Condition }) {
   const isHeld = condition === "idle" || condition === "borrowed";
   return (
     <Picture mark={condition}>
-      {isHeld && <span class={`part ${condition}`} style={{ width: "100%" }} />}
+      {isHeld && <span class={`gpu-part ${condition}`} style={{ width: "100%" }} />}
     </Picture>
   );
 }

@@ -5,17 +5,13 @@ import { attempt, change } from "../../api/change";
 import type { Api } from "../../api/types";
 import { Dialog } from "../../ui/dialog";
 import { TextField } from "../../ui/fields";
+import { nodePath } from "./node_path";
 
 interface DrainProps {
   name: string;
   drain: Api["Drain"];
   /** For a row of a table. */
   compact?: boolean;
-}
-
-/** Both the route's path and the page's. */
-export function nodePath(name: string): string {
-  return `/nodes/${encodeURIComponent(name)}`;
 }
 
 function DrainDialog({ name, onClose }: { name: string; onClose: () => void }) {

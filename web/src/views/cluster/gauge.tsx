@@ -9,7 +9,7 @@ interface GaugeProps {
   color?: string;
 }
 
-/** One line of a `.gauges` grid. */
+/** One line of a `.map-gauges` grid. */
 export function Gauge({ label, value, total, figure, color = "var(--series-9)" }: GaugeProps) {
   return (
     <>

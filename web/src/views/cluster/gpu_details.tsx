@@ -21,7 +21,7 @@ function JobLink({ holder }: { holder: Holder }) {
 function SoleHolder({ holder }: { holder: Holder }) {
   const { user, team, share } = holder;
   return (
-    <div class="holder alone">
+    <div class="gpu-holder alone">
       <JobLink holder={holder} />
       <span class="clip muted small">
         {[user, team, share < 1 && `${percent(100 * share)} share`].filter(Boolean).join(" · ")}
@@ -36,7 +36,7 @@ function SoleHolder({ holder }: { holder: Holder }) {
 function Sharer({ gpu, holder }: { gpu: Gpu; holder: Holder }) {
   const { teams } = useCaller();
   return (
-    <div class="holder">
+    <div class="gpu-holder">
       <span class="clip">
         <Swatch color={holderColor(teams, gpu, holder)} />
         <JobLink holder={holder} />
@@ -67,9 +67,9 @@ function Holders({ gpu }: { gpu: Gpu }) {
   const { holders, note, conditions } = gpu;
   const more = holders.length - MOST_HOLDERS;
   return (
-    <div class="holders">
+    <div class="gpu-holders">
       {holders.length === 0 && (
-        <span class="vacancy">{CONDITION_NAMES[markOf(gpu) ?? conditions[0] ?? "free"]}</span>
+        <span class="gpu-vacancy">{CONDITION_NAMES[markOf(gpu) ?? conditions[0] ?? "free"]}</span>
       )}
       {holders
         .slice(0, MOST_HOLDERS)
@@ -106,7 +106,7 @@ export function GpuDetails({ gpu }: { gpu: Gpu }) {
       </div>
       <Holders gpu={gpu} />
       {(load ?? memory) !== null && (
-        <div class="gauges">
+        <div class="map-gauges">
           <Gauge label="Load" value={load ?? 0} total={100} figure={percent(load)} color={color} />
           {memory !== null && capacity !== null && (
             <Gauge

@@ -75,7 +75,7 @@ export function Headlines({ totals }: { totals: Api["ClusterTotals"] }) {
         </Tile>
         <Tile label="Waiting" value={inQueue("queued", counted(jobs.queued, "job"))}>
           {jobs.unapproved > 0
-            ? inQueue("unapproved", `${number(jobs.unapproved)} more to approve`)
+            ? inQueue("unapproved", `${number(jobs.unapproved)} more await approval`)
             : `${number(jobs.paused)} paused`}
         </Tile>
       </Tiles>

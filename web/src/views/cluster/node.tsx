@@ -1,46 +1,48 @@
 import type { Api } from "../../api/types";
 import { useApi } from "../../api/use_api";
-import { Badge } from "../../ui/badges";
 import { Loaded, Notice } from "../../ui/feedback";
 import { counted, number, size } from "../../ui/format";
 import { Card, Page, Tiles } from "../../ui/layout";
-import { DrainButton, nodePath } from "./drain";
+import { DrainButton } from "./drain";
 import { GpuCards } from "./gpu_details";
 import { ShareTile } from "./headlines";
 import { ServerWarning, WITH_SAMPLES } from "./live_nodes";
 import { NodeFacts } from "./node_facts";
 import { NodeHistory } from "./node_history";
 import { NodeJobs } from "./node_jobs";
-import { hardwareOf, NodeBadge, NodeNotices } from "./node_parts";
+import { hardwareOf, NodeNotices, NodeState } from "./node_parts";
+import { nodePath } from "./node_path";
 
 function NodeTiles({ node }: { node: Api["MappedNode"] }) {
   const { gpus, cpu_percent: cpu, memory_bytes: memory } = node;
   const count = (condition: Api["GpuCondition"]) =>
     gpus.filter((gpu) => gpu.conditions.includes(condition)).length;
   return (
-    <Tiles>
-      {gpus.length > 0 && (
+    <div class="cluster-tiles">
+      <Tiles>
+        {gpus.length > 0 && (
+          <ShareTile
+            label="GPUs held"
+            part={count("held")}
+            whole={gpus.length}
+            note={`${count("free")} free`}
+          />
+        )}
         <ShareTile
-          label="GPUs held"
-          part={count("held")}
-          whole={gpus.length}
-          note={`${count("free")} free`}
+          label="CPUs reserved"
+          part={node.cpus_reserved}
+          whole={node.cpus}
+          note={cpu !== null && `${number(cpu / 100)} in use`}
         />
-      )}
-      <ShareTile
-        label="CPUs reserved"
-        part={node.cpus_reserved}
-        whole={node.cpus}
-        note={cpu !== null && `${number(cpu / 100)} in use`}
-      />
-      <ShareTile
-        label="Memory reserved"
-        part={node.memory_reserved_bytes}
-        whole={node.memory_total_bytes}
-        format={size}
-        note={memory !== null && `${size(memory)} in use`}
-      />
-    </Tiles>
+        <ShareTile
+          label="Memory reserved"
+          part={node.memory_reserved_bytes}
+          whole={node.memory_total_bytes}
+          format={size}
+          note={memory !== null && `${size(memory)} in use`}
+        />
+      </Tiles>
+    </div>
   );
 }
 
@@ -68,11 +70,10 @@ function NodeBody({ node }: { node: Api["NodeInDetail"] }) {
 export function NodeView({ name }: { name: string }) {
   const answer = useApi<Api["NodeInDetail"]>(nodePath(name), WITH_SAMPLES);
   const now = answer.data?.now;
-  const isReady = now?.state === "ready" && !now.drain;
   return (
     <Page
       title={name}
-      badge={isReady ? <Badge tone="good">ready</Badge> : now && <NodeBadge node={now} />}
+      badge={now && <NodeState node={now} />}
       subtitle={now && `${hardwareOf(now)} · ${counted(now.job_count, "job")}`}
       actions={now && <DrainButton name={name} drain={now.drain} />}
     >

@@ -8,7 +8,7 @@ const CARD_COLUMNS: Column<Api["Node"]["gpus"][number]>[] = [
   { title: "GPU", cell: (gpu) => gpu.index },
   { title: "Model", cell: (gpu) => gpu.model ?? gpu.type },
   { title: "Memory", class: "number", cell: (gpu) => size(gpu.memory) },
-  { title: "NUMA", class: "number", cell: (gpu) => number(gpu.numa_node) },
+  { title: "NUMA node", cell: (gpu) => number(gpu.numa_node) },
   { title: "NVLink to", cell: (gpu) => gpu.links.join(", ") || NOTHING },
   { title: "UUID", class: "mono", cell: (gpu) => gpu.uuid ?? NOTHING },
 ];
@@ -34,6 +34,8 @@ function lines(texts: string[], look?: string) {
 export function NodeFacts({ node }: { node: Api["Node"] }) {
   const { agent, cpus_outside, memory_outside } = node;
   const hasGpus = node.gpus.length > 0;
+  // Of cards that are only declared, the table would repeat the map.
+  const hasHardware = node.gpus.some((gpu) => gpu.uuid ?? gpu.model);
   const labels = Object.entries(node.labels).map(([key, value]) => `${key}=${value}`);
   return (
     <>
@@ -52,7 +54,7 @@ export function NodeFacts({ node }: { node: Api["Node"] }) {
           <Fact label="Notes">{lines(node.notes.map(sentence))}</Fact>
         </Facts>
       </Card>
-      {hasGpus && (
+      {hasHardware && (
         <Card title="Hardware" flush>
           <Table
             label="Cards"

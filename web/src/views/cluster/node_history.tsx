@@ -10,8 +10,8 @@ import { Empty, Loaded } from "../../ui/feedback";
 import { Segmented } from "../../ui/fields";
 import { number, percent, size } from "../../ui/format";
 import { Card } from "../../ui/layout";
-import { nodePath } from "./drain";
 import { ServerWarning } from "./live_nodes";
+import { nodePath } from "./node_path";
 
 const RANGES = ["1h", "6h", "24h", "7d", "30d"] as const;
 const POINTS = 300;

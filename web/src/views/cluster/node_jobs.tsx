@@ -49,7 +49,11 @@ export function NodeJobs({ node }: { node: Api["NodeInDetail"]["now"] }) {
         rows={node.jobs}
         rowKey={(job) => job.id}
       />
-      {more > 0 && <p class="pager muted small">and {number(more)} more</p>}
+      {more > 0 && (
+        <p class="pager small">
+          <a href={href("/jobs", { node: node.name })}>and {number(more)} more</a>
+        </p>
+      )}
     </>
   );
 }

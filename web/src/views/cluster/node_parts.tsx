@@ -29,6 +29,11 @@ export function NodeBadge({ node }: Props) {
   );
 }
 
+export function NodeState({ node }: Props) {
+  const isReady = node.state === "ready" && !node.drain;
+  return isReady ? <Badge tone="good">ready</Badge> : <NodeBadge node={node} />;
+}
+
 export function NodeNotices({ node: { fault, drain } }: Props) {
   return (
     <>
@@ -47,7 +52,7 @@ export function NodeNotices({ node: { fault, drain } }: Props) {
 export function NodeGauges({ node }: Props) {
   const { cpus, cpus_reserved, memory_total_bytes: memory, memory_reserved_bytes } = node;
   return (
-    <div class="gauges node-gauges">
+    <div class="map-gauges node-gauges">
       <Gauge
         label="CPUs"
         value={cpus_reserved}

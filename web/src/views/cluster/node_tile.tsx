@@ -4,9 +4,9 @@ import { counted } from "../../ui/format";
 import { Icon } from "../../ui/icon";
 import { markOf, usePartLook } from "./cell";
 import { idOf, stopsOf } from "./cursor";
-import { nodePath } from "./drain";
 import { describe, type Gpu } from "./gpus";
 import { hardwareOf, NodeBadge, NodeGauges } from "./node_parts";
+import { nodePath } from "./node_path";
 
 interface NodeTileProps {
   node: Api["MappedNode"];
@@ -53,11 +53,11 @@ export function NodeTile({ node, index, activeStop, isCompact }: NodeTileProps) 
         )}
         {!isCompact && <span class="muted clip">{hardwareOf(node)}</span>}
       </div>
-      <div class="cells">
+      <div class="gpu-cells">
         {node.gpus.map((gpu) => (
           <span
             key={gpu.index}
-            class={gpu.matches ? "cell" : "cell faded"}
+            class={gpu.matches ? "gpu-cell" : "gpu-cell faded"}
             role="gridcell"
             data-mark={markOf(gpu)}
           >

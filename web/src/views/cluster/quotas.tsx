@@ -25,8 +25,8 @@ function QuotaBar({ use, color, scale }: { use: Use; color: string; scale: numbe
   return (
     <div class="quota-bar" role="img" aria-label={label} title={label} style={{ "--color": color }}>
       {use.quota > 0 && <span class="quota" style={{ width: width(use.quota) }} />}
-      <span class="part" style={{ width: width(use.used) }} />
-      <span class="part borrowed" style={{ width: width(use.borrowed) }} />
+      <span class="gpu-part" style={{ width: width(use.used) }} />
+      <span class="gpu-part borrowed" style={{ width: width(use.borrowed) }} />
     </div>
   );
 }
@@ -65,12 +65,13 @@ export function Quotas({ type }: { type: string }) {
     { title: "Type", class: "muted", cell: ({ use }) => use?.type },
     {
       title: "Use",
-      class: "quota-cell",
+      head: <span class="visually-hidden">Use</span>,
+      class: "quota-cell wide-only",
       cell: ({ team, use }) =>
         use && <QuotaBar use={use} color={teamColor(teams, team)} scale={scale} />,
     },
     {
-      title: "Quota",
+      title: "Used of quota",
       class: "number",
       cell: ({ use }) => `${number(use?.used ?? 0)} / ${number(use?.quota ?? 0)}`,
     },
@@ -78,7 +79,7 @@ export function Quotas({ type }: { type: string }) {
   ];
   return (
     <Card title="Teams" flush>
-      <div class="quotas">
+      <div class="cluster-quotas">
         <Table
           label="Quotas"
           columns={columns}

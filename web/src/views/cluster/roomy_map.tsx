@@ -2,11 +2,11 @@ import type { Api } from "../../api/types";
 import { useApi } from "../../api/use_api";
 import { href } from "../../shell/location";
 import { Loaded } from "../../ui/feedback";
-import { nodePath } from "./drain";
 import { GpuCards } from "./gpu_details";
 import { WITH_SAMPLES } from "./live_nodes";
 import { NodeJobs } from "./node_jobs";
 import { hardwareOf, NodeBadge, NodeGauges, NodeNotices } from "./node_parts";
+import { nodePath } from "./node_path";
 
 function JobsInPlaceOfGpus({ name }: { name: string }) {
   const answer = useApi<Api["NodeInDetail"]>(nodePath(name), WITH_SAMPLES);

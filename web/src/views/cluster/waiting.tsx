@@ -7,7 +7,7 @@ import { STATE_TONES } from "../../ui/colors";
 import { Empty, Loaded } from "../../ui/feedback";
 import { commandText, sentence, spaced, text } from "../../ui/format";
 import { Card } from "../../ui/layout";
-import { When } from "../../ui/time";
+import { Due } from "../../ui/time";
 
 const OLDEST = withQuery("/jobs", { state: "unapproved,queued", limit: 30 });
 const MOST_SHOWN = 3;
@@ -37,7 +37,7 @@ function WaitingJob({ job }: { job: Api["ListedJob"] }) {
       <span class="muted small">
         {job.estimated_start && (
           <>
-            starts <When at={job.estimated_start} />
+            {job.estimate_uncertain ? "may start" : "starts"} <Due at={job.estimated_start} />
           </>
         )}
       </span>
@@ -63,7 +63,7 @@ export function Waiting() {
               </a>
             </Empty>
           ) : (
-            <ul class="waiting">
+            <ul class="cluster-waiting">
               {fewOf(jobs).map((job) => (
                 <WaitingJob key={job.id} job={job} />
               ))}

@@ -114,7 +114,7 @@ export function TimelineChart({ nodes, span, centre }: ChartProps) {
         <div ref={gauge} class="plot" />
         {width > 0 && <Axis range={range} now={now} width={width} />}
         {lanes}
-      </div>{" "}
+      </div>
       {hover && hovered?.piece && (
         <HoverCard hover={hover}>
           <BarDetails node={hovered.node.name} piece={hovered.piece} />

@@ -2,6 +2,7 @@ import type { Api } from "../../api/types";
 import { href } from "../../shell/location";
 import { Badge } from "../../ui/badges";
 import { counted, moment } from "../../ui/format";
+import { nodePath } from "../cluster/node_path";
 import { BarView, type Scene } from "./bar";
 import type { NodeLayout, Piece } from "./lanes";
 import { fractionOf } from "./range";
@@ -13,7 +14,7 @@ function NodeHead({ node, hidden, now }: { node: Node; hidden: number; now: numb
   const types = [...new Set(gpus.map((gpu) => gpu.type))];
   return (
     <div class="node-head">
-      <a class="clip" href={href(`/nodes/${encodeURIComponent(name)}`)}>
+      <a class="clip" href={href(nodePath(name))}>
         {name}
       </a>
       <span class="muted clip">{types.join(", ")}</span>

@@ -5,7 +5,7 @@ import { Empty } from "../../ui/feedback";
 import { counted, duration, NOTHING, number } from "../../ui/format";
 import { Card } from "../../ui/layout";
 import { type Column, Table } from "../../ui/table";
-import { now, When } from "../../ui/time";
+import { Due } from "../../ui/time";
 import { END_BASES, jobTitle, placesText } from "./words";
 
 type Timeline = Api["Timeline"];
@@ -26,10 +26,6 @@ const WHO: Column<Start | Reservation>[] = [
   { title: "User", class: "wide-only", cell: (row) => row.user },
   { title: "Team", class: "wide-only", cell: (row) => <TeamName name={row.team} /> },
 ];
-
-function Due({ at }: { at: string }) {
-  return Date.parse(at) - now() < 1000 ? <>any moment</> : <When at={at} />;
-}
 
 const STARTS: Column<Start>[] = [
   ...WHO,
@@ -63,9 +59,17 @@ function roomOf({ within, places, team, user }: Reservation): string {
 
 const RESERVATIONS: Column<Reservation>[] = [
   ...WHO,
-  { title: "Due", cell: ({ start }) => (start ? <Due at={start} /> : "as it comes free") },
+  {
+    title: "At the latest",
+    cell: ({ start }) => (start ? <Due at={start} /> : "as it comes free"),
+  },
   { title: "Room", cell: roomOf },
 ];
+
+function soonestFirst(one: Reservation, other: Reservation): number {
+  const timeOf = ({ start }: Reservation) => (start ? Date.parse(start) : Number.MAX_VALUE);
+  return timeOf(one) - timeOf(other);
+}
 
 function Unplanned({ counts }: { counts: Timeline["unplanned"] }) {
   const causes = (Object.keys(CAUSES) as (keyof typeof CAUSES)[]).filter((why) => counts[why] > 0);
@@ -74,8 +78,9 @@ function Unplanned({ counts }: { counts: Timeline["unplanned"] }) {
     return null;
   }
   return (
-    <p class="unplanned muted small">
-      No place is planned for <a href={href("/jobs")}>{counted(total, "waiting job")}</a>:{" "}
+    <p class="gantt-unplanned muted small">
+      No place is planned for{" "}
+      <a href={href("/jobs", { state: "unapproved,queued" })}>{counted(total, "waiting job")}</a>:{" "}
       {causes.map((why) => `${number(counts[why])} ${CAUSES[why]}`).join("; ")}.
     </p>
   );
@@ -96,6 +101,16 @@ export function PlannedNext({ timeline }: { timeline: Timeline }) {
   const { next, planned, reservations, reserved, unplanned } = timeline;
   return (
     <>
+      {reservations.length > 0 && (
+        <Card title="Reservations" actions={firstOf(reservations, reserved)} flush>
+          <Table
+            label="Reserved room"
+            columns={RESERVATIONS}
+            rows={reservations.toSorted(soonestFirst)}
+            rowKey={(row) => row.job}
+          />
+        </Card>
+      )}
       <Card title="Planned next" actions={firstOf(next, planned)} flush>
         {next.length > 0 ? (
           <Table label="Planned starts" columns={STARTS} rows={next} rowKey={(row) => row.job} />
@@ -104,16 +119,6 @@ export function PlannedNext({ timeline }: { timeline: Timeline }) {
         )}
         <Unplanned counts={unplanned} />
       </Card>
-      {reservations.length > 0 && (
-        <Card title="Reservations" actions={firstOf(reservations, reserved)} flush>
-          <Table
-            label="Reserved room"
-            columns={RESERVATIONS}
-            rows={reservations}
-            rowKey={(row) => row.job}
-          />
-        </Card>
-      )}
     </>
   );
 }
