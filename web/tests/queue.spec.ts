@@ -1,4 +1,4 @@
-import type { Page } from "@playwright/test";
+import type { Page, Route } from "@playwright/test";
 
 import type { User } from "./support/corq";
 import { expect, HOSTILE, test } from "./support/fixtures";
@@ -32,7 +32,7 @@ test("the queue follows the jobs, and filters, searches and sorts by its address
   page,
 }) => {
   await corq.run("team", "set", "vision", "--quota", 4);
-  await open("/jobs");
+  await open("/jobs?sort=nonsense");
   await expect(page.getByText("Nothing is queued or running")).toBeVisible();
 
   const gate = await corq.gate();
@@ -45,6 +45,10 @@ test("the queue follows the jobs, and filters, searches and sorts by its address
   await expect(row(page, 2)).toContainText(`${HOSTILE}preemptible`);
   await expect(row(page, 2)).toContainText(/GPU.*in (59m|1h).*estimated/);
   await expect(row(page, 4).getByRole("link", { name: "e1[1]" })).toBeVisible();
+  await page.setViewportSize({ width: 1024, height: 900 });
+  await expect(page.getByRole("columnheader", { name: "Run time" })).toBeInViewport({
+    ratio: 0.99,
+  });
   await tick(page, 2).check();
   await expectGoodManners(page);
 
@@ -57,7 +61,7 @@ test("the queue follows the jobs, and filters, searches and sorts by its address
   await page.keyboard.press("/");
   await page.keyboard.type("TRAIN 0.2");
   await expect(ids(page)).toHaveText(["4"]);
-  await expect(page).toHaveURL(/state=all&sort=gpus&search=TRAIN%200.2$/);
+  await expect(page).toHaveURL(/sort=gpus&state=all&search=TRAIN%200.2$/);
 
   await page.reload();
   await expect(ids(page)).toHaveText(["4"]);
@@ -157,4 +161,32 @@ test("a user cancels all of their own that match, and none that came later", asy
   expect((await corq.json("ls")).map((job: { id: number }) => job.id)).toEqual([1, 602, 603]);
   await page.getByLabel("User", { exact: true }).selectOption("Mine");
   await expect(ids(page)).toHaveText(["603"]);
+});
+
+test("an action that is cut short says how far it came", async ({ corq, open, page }) => {
+  await corq.submit(...LATER, "--array", "1-600", "true");
+  await open("/timeline");
+  await page.getByRole("link", { name: "Queue", exact: true }).click();
+  const begin = async (action: string, words: string) => {
+    await page.getByRole("checkbox", { name: "on this page" }).check();
+    await page.getByRole("button", { name: "Select all" }).click();
+    await choose(page, action);
+    await confirm(page, words);
+  };
+
+  let requests = 0;
+  await page.route("**/jobs/pause", (route) => (++requests > 1 ? route.abort() : route.continue()));
+  await begin("Pause", "Pause 600 jobs");
+  await expect(page.getByRole("alert")).toContainText(
+    /250 jobs paused.*350 jobs to go.*not answer/,
+  );
+
+  const held = new Promise<Route>((resolve) => void page.route("**/jobs/cancel", resolve));
+  await begin("Cancel", "Cancel 600 jobs");
+  const first = await held;
+  await page.goBack();
+  await expect(page.getByRole("heading", { name: "Timeline" })).toBeVisible();
+  await first.continue();
+  await expect(page.getByText("250 jobs cancelled. It stopped with 350 jobs to go.")).toBeVisible();
+  expect(await corq.json("ls", "--limit", 1000)).toHaveLength(350);
 });

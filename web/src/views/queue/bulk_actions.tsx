@@ -1,5 +1,6 @@
 import { useState } from "preact/hooks";
 
+import { counted } from "../../ui/format";
 import { toast } from "../../ui/toasts";
 import { BulkBar } from "./bulk_bar";
 import { BulkDialog } from "./bulk_dialog";
@@ -17,6 +18,19 @@ interface BulkActionsProps {
   onFinished: () => void;
 }
 
+/** A toast also reaches a user who has stopped the action by leaving the queue. */
+function announce(outcome: Outcome): void {
+  const { left, failure, refused } = outcome;
+  const stopped = `${summaryOf(outcome)}. It stopped with ${counted(left, "job")} to go`;
+  if (failure) {
+    toast(`${stopped}, of which some may have changed: ${failure}`, "bad");
+  } else if (left > 0) {
+    toast(`${stopped}.`, "warn");
+  } else if (refused.length === 0) {
+    toast(summaryOf(outcome), "good");
+  }
+}
+
 /** From the bar, through the question and the progress, to the summary. */
 export function BulkActions({ filter, total, ticks, onFinished }: BulkActionsProps) {
   const [targets, setTargets] = useState<Targets>();
@@ -25,10 +39,9 @@ export function BulkActions({ filter, total, ticks, onFinished }: BulkActionsPro
 
   function conclude(result: Outcome): void {
     ticks.clear();
-    if (result.refused.length > 0 || result.left > 0) {
+    announce(result);
+    if (result.refused.length > 0) {
       setOutcome(result);
-    } else {
-      toast(summaryOf(result), "good");
     }
   }
 

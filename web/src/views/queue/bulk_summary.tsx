@@ -1,7 +1,6 @@
 import type { Api } from "../../api/types";
 import { href } from "../../shell/location";
 import { Dialog } from "../../ui/dialog";
-import { Notice } from "../../ui/feedback";
 import { counted, number, sentence } from "../../ui/format";
 import type { Outcome } from "./bulk_run";
 import { ACTIONS } from "./job_actions";
@@ -9,8 +8,10 @@ import { ACTIONS } from "./job_actions";
 const MOST_REASONS = 50;
 const MOST_JOBS_FOR_A_REASON = 100;
 
-export function summaryOf({ action, changed }: Outcome): string {
-  return `${counted(changed, "job")} ${ACTIONS[action].done}`;
+/** `5 jobs paused, 1 refused`. */
+export function summaryOf({ action, changed, refused }: Outcome): string {
+  const done = `${counted(changed, "job")} ${ACTIONS[action].done}`;
+  return refused.length > 0 ? `${done}, ${number(refused.length)} refused` : done;
 }
 
 /** Each message names its own job, and is otherwise often the same for thousands. */
@@ -42,31 +43,19 @@ function Refusal({ reason, ids }: { reason: string; ids: number[] }) {
   );
 }
 
-/** For an action that did not reach all of its jobs. */
+/** For an action that was refused for some of its jobs. */
 export function BulkSummary({ outcome, onClose }: { outcome: Outcome; onClose: () => void }) {
-  const { refused, left, failure } = outcome;
-  const reasons = byReason(refused);
-  const title =
-    summaryOf(outcome) + (refused.length > 0 ? `, ${number(refused.length)} refused` : "");
+  const reasons = byReason(outcome.refused);
   return (
-    <Dialog title={title} onClose={onClose}>
-      {left > 0 && (
-        <Notice tone={failure ? "bad" : "warn"}>
-          {failure
-            ? `It stopped with ${counted(left, "job")} to go, of which some may have changed: ${failure}`
-            : `You stopped it with ${counted(left, "job")} to go.`}
-        </Notice>
-      )}
-      {reasons.length > 0 && (
-        <ul class="refusals" aria-label="Refused jobs">
-          {reasons.slice(0, MOST_REASONS).map(([reason, ids]) => (
-            <Refusal key={reason} reason={reason} ids={ids} />
-          ))}
-          {reasons.length > MOST_REASONS && (
-            <li>And {counted(reasons.length - MOST_REASONS, "other reason")}</li>
-          )}
-        </ul>
-      )}
+    <Dialog title={summaryOf(outcome)} onClose={onClose}>
+      <ul class="bulk-refusals" aria-label="Refused jobs">
+        {reasons.slice(0, MOST_REASONS).map(([reason, ids]) => (
+          <Refusal key={reason} reason={reason} ids={ids} />
+        ))}
+        {reasons.length > MOST_REASONS && (
+          <li>And {counted(reasons.length - MOST_REASONS, "other reason")}</li>
+        )}
+      </ul>
     </Dialog>
   );
 }

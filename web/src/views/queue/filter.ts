@@ -41,9 +41,24 @@ export function currentFilter(): Filter {
   return { scope, states: statesIn(scope), narrowing };
 }
 
+const SORT_KEYS = [
+  "id",
+  "name",
+  "state",
+  "user",
+  "team",
+  "gpus",
+  "priority",
+  "submitted",
+  "started",
+  "run_time",
+];
+
 /** The queue is read from its front, and history from its end. */
 export function currentSort({ states }: Filter): string {
-  return queryValue("sort") || (states.some(isFinished) ? "-id" : "state");
+  const asked = queryValue("sort");
+  const usual = states.some(isFinished) ? "-id" : "state";
+  return SORT_KEYS.includes(asked.replace(/^-/, "")) ? asked : usual;
 }
 
 export function isNarrowed({ narrowing }: Filter): boolean {

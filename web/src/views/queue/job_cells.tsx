@@ -1,9 +1,9 @@
 import type { Api } from "../../api/types";
 import { href } from "../../shell/location";
 import { Badge } from "../../ui/badges";
-import { commandText, duration, moment, NOTHING, number, text } from "../../ui/format";
+import { commandText, duration, NOTHING, number, text } from "../../ui/format";
 import { Meter } from "../../ui/meter";
-import { Elapsed, now, When } from "../../ui/time";
+import { Due, Elapsed, now, When } from "../../ui/time";
 import { isActive, isFinished, isWaiting } from "./job_actions";
 import type { Row } from "./steady_rows";
 
@@ -30,10 +30,9 @@ function detailOf({ job, hasLeft }: Row): string {
   const message = text(job.message).replace(/^[a-z](?=[a-z]*[ ;,]|[a-z]*$)/, (letter) =>
     letter.toUpperCase(),
   );
-  if (message || !isActive(job.state)) {
-    return message || commandOf(job);
-  }
-  return job.name ? `${placeOf(job)} · ${commandOf(job)}` : placeOf(job);
+  // A job without a name has its command for a title.
+  const facts = [isActive(job.state) && placeOf(job), job.name && commandOf(job)];
+  return message || facts.filter(Boolean).join(" · ");
 }
 
 export function NameCell({ row }: { row: Row }) {
@@ -57,7 +56,7 @@ export function NameCell({ row }: { row: Row }) {
           </span>
         )}
       </div>
-      <div class="job-detail clip muted" title={detail}>
+      <div class="job-detail job-reason clip muted" title={detail}>
         {detail}
       </div>
     </>
@@ -85,12 +84,9 @@ export function StartCell({ job }: { job: Job }) {
   if (!isWaiting(job.state) || job.estimated_start === null) {
     return <When at={job.started_at} />;
   }
-  const ahead = (Date.parse(job.estimated_start) - now()) / 1000;
   return (
     <>
-      <time dateTime={job.estimated_start} title={moment(job.estimated_start)}>
-        {ahead >= 1 ? `in ${duration(ahead)}` : "soon"}
-      </time>
+      <Due at={job.estimated_start} />
       <div class="job-detail muted">{job.estimate_uncertain ? "a guess" : "estimated"}</div>
     </>
   );

@@ -85,7 +85,7 @@ export function JobTable({ rows, ticks, sorting }: JobTableProps) {
     teams.length > 0 && {
       title: "Team",
       sortKey: "team",
-      class: "short wide-only",
+      class: "short spare-second",
       cell: ({ job }) => <TeamName name={job.team} />,
     },
     {
@@ -97,13 +97,13 @@ export function JobTable({ rows, ticks, sorting }: JobTableProps) {
     {
       title: "Priority",
       sortKey: "priority",
-      class: "number wide-only",
+      class: "number spare-second",
       cell: ({ job }) => job.priority,
     },
     {
       title: "Submitted",
       sortKey: "submitted",
-      class: "number time-cell wide-only",
+      class: "number time-cell spare-first",
       cell: ({ job }) => <When at={job.submitted_at} />,
     },
     {

@@ -52,9 +52,7 @@ export function QueueView() {
       title="Queue"
       badge={
         isBehind && (
-          <span class="muted small wide-only">
-            The order has changed. Rows keep their places while you point at them or tick them.
-          </span>
+          <span class="muted small wide-only">Rows are held still while you point or tick.</span>
         )
       }
       actions={
