@@ -1,4 +1,5 @@
 import type { Query } from "../../api/request";
+import type { Refresh } from "../../api/use_api";
 import { queryChoice, queryValue, setQuery } from "../../shell/location";
 import { Segmented } from "../../ui/fields";
 
@@ -23,6 +24,11 @@ export function periodQuery(): Query {
     return { from: queryValue("from"), to: queryValue("to") };
   }
   return { from: period };
+}
+
+/** A report reads its whole period and changes slowly, and last month's not at all. */
+export function periodRefresh(periodMs = 5_000): Refresh {
+  return { on: queryValue("period") === "last" ? [] : ["state", "samples"], periodMs };
 }
 
 function DateInput({ label, name }: { label: string; name: string }) {

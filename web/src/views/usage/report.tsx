@@ -3,18 +3,17 @@ import { type Query, withQuery } from "../../api/request";
 import type { Api } from "../../api/types";
 import { useApi } from "../../api/use_api";
 import { queryChoice, queryValue, setQuery } from "../../shell/location";
+import { CursorPager } from "../../ui/cursor_pager";
 import { Loaded } from "../../ui/feedback";
 import { Segmented } from "../../ui/fields";
 import { Card } from "../../ui/layout";
 import { PAGE_SIZE, pageOffset, Pager } from "../../ui/pager";
 import { Table } from "../../ui/table";
 import { CsvLink } from "./download";
+import { periodRefresh } from "./period";
 import { type Grouping, reportColumns } from "./report_columns";
 
 type Row = Api["UsageRow"];
-
-/** A report reads its whole period, and changes slowly. */
-export const REPORT_REFRESH = { on: ["state", "samples"], periodMs: 5_000 } as const;
 
 const GROUPINGS: { value: Grouping; label: string }[] = [
   { value: "team", label: "By team" },
@@ -33,12 +32,19 @@ function sorted(rows: Row[], sort: string): Row[] {
   });
 }
 
-function Groups({ by, filter }: { by: Grouping; filter: Query }) {
-  const answer = useApi<Row[]>(withQuery("/usage", { ...filter, by }), REPORT_REFRESH);
+interface ReportProps {
+  filter: Query;
+  /** The page has these already. */
+  byUser: Row[];
+}
+
+function Groups({ by, filter, byUser }: ReportProps & { by: Grouping }) {
+  const path = by === "user" ? null : withQuery("/usage", { ...filter, by });
+  const answer = useApi<Row[]>(path, periodRefresh());
   const sort = queryValue("sort") || "-gpu_hours";
   const offset = pageOffset();
   return (
-    <Loaded answer={answer}>
+    <Loaded answer={path === null ? { data: byUser } : answer}>
       {(rows) => (
         <>
           <Table
@@ -59,9 +65,8 @@ function Jobs({ filter }: { filter: Query }) {
   const cursor = queryValue("cursor");
   const answer = useApi<Row[]>(
     withQuery("/usage", { ...filter, by: "job", limit: PAGE_SIZE, cursor }),
-    REPORT_REFRESH,
+    periodRefresh(),
   );
-  const next = answer.headers?.get("Corq-Next-Cursor");
   return (
     <Loaded answer={answer}>
       {(rows) => (
@@ -72,31 +77,14 @@ function Jobs({ filter }: { filter: Query }) {
             rows={rows}
             rowKey={(row) => row.job ?? 0}
           />
-          {(next ?? cursor) && (
-            <nav class="row pager" aria-label="Pages">
-              <button
-                class="button compact"
-                disabled={!cursor}
-                onClick={() => setQuery({ cursor: null })}
-              >
-                First
-              </button>
-              <button
-                class="button compact"
-                disabled={!next}
-                onClick={() => setQuery({ cursor: next })}
-              >
-                Next
-              </button>
-            </nav>
-          )}
+          <CursorPager answer={answer} />
         </>
       )}
     </Loaded>
   );
 }
 
-export function UsageReport({ filter }: { filter: Query }) {
+export function UsageReport({ filter, byUser }: ReportProps) {
   const { teams } = useCaller();
   const by = queryChoice<Grouping>("by", [
     teams.length > 0 ? "team" : "user",
@@ -118,7 +106,11 @@ export function UsageReport({ filter }: { filter: Query }) {
         </>
       }
     >
-      {by === "job" ? <Jobs filter={filter} /> : <Groups key={by} by={by} filter={filter} />}
+      {by === "job" ? (
+        <Jobs filter={filter} />
+      ) : (
+        <Groups key={by} by={by} filter={filter} byUser={byUser} />
+      )}
     </Card>
   );
 }

@@ -64,6 +64,7 @@ const FIGURES: [Figure, string, (value: number | null) => string][] = [
 /** A figure that no row has gets no column. */
 export function reportColumns(by: Grouping, rows: Row[]): Column<Row>[] {
   const mostHours = rows.reduce((most, row) => Math.max(most, row.gpu_hours), 0);
+  const currency = rows[0]?.currency;
   return [
     ...subjectColumns(by),
     {
@@ -86,7 +87,7 @@ export function reportColumns(by: Grouping, rows: Row[]): Column<Row>[] {
     },
     ...FIGURES.filter(([key]) => rows.some((row) => row[key] !== null)).map(
       ([key, title, format]): Column<Row> => ({
-        title,
+        title: key === "cost" && currency ? `${title} in ${currency}` : title,
         class: "number",
         sortKey: key,
         cell: (row) => format(row[key]),

@@ -12,6 +12,7 @@ import { Segmented } from "../../ui/fields";
 import { number, size } from "../../ui/format";
 import { Card } from "../../ui/layout";
 import { CsvLink } from "./download";
+import { periodRefresh } from "./period";
 
 type Figure = Exclude<keyof Api["UsageBin"], "start">;
 
@@ -21,13 +22,13 @@ const MEASURES = ["gpus", "cpus", "memory", "jobs", "disk"] as const;
 type Measure = (typeof MEASURES)[number];
 
 const PLOTS: Record<Measure, { label: string; isBytes?: boolean; lines: [Figure, string][] }> = {
-  gpus: { label: "GPUs", lines: [["gpus", "GPUs held"]] },
-  cpus: { label: "CPUs", lines: [["cpus", "CPUs held"]] },
+  gpus: { label: "GPUs", lines: [["gpus", "GPUs of the jobs that ran"]] },
+  cpus: { label: "CPUs", lines: [["cpus", "CPUs of the jobs that ran"]] },
   memory: {
     label: "Memory",
     isBytes: true,
     lines: [
-      ["memory_bytes", "Held"],
+      ["memory_bytes", "Memory of the jobs that ran"],
       ["memory_peak_bytes", "Used at most"],
     ],
   },
@@ -75,10 +76,11 @@ function Plot({ period, measure }: { period: Api["UsageBin"][]; measure: Measure
 
 export function UsageSeries({ filter }: { filter: Query }) {
   const measure = queryChoice("measure", MEASURES);
-  const answer = useApi<Api["UsageBin"][]>(withQuery("/usage/series", filter), {
-    on: ["state", "samples"],
-    periodMs: SERIES_PERIOD_MS,
-  });
+  const answer = useApi<Api["UsageBin"][]>(
+    withQuery("/usage/series", filter),
+    periodRefresh(SERIES_PERIOD_MS),
+  );
+  const lacksStart = !filter.from && !filter.month;
   const choices = MEASURES.map((value) => ({ value, label: PLOTS[value].label }));
   return (
     <Card
@@ -100,7 +102,9 @@ export function UsageSeries({ filter }: { filter: Query }) {
           <>
             <Plot period={bins} measure={measure} />
             <p class="muted small">
-              Each step is 15 minutes, and adds up all the jobs that ran at any time in it.
+              Each step adds up all the jobs that ran within 15 minutes, also one after another, and
+              so can exceed what the cluster has.
+              {lacksStart && " Without a first date, the chart shows only 30 days."}
             </p>
           </>
         )}

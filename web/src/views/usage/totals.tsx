@@ -21,7 +21,7 @@ export function amount(value: number | null): string {
 }
 
 export function Totals({ rows }: { rows: Row[] }) {
-  const held = sumOf(rows, (row) => row.gpu_hours);
+  const held = sumOf(rows, (row) => row.gpu_hours) ?? 0;
   const busy = sumOf(rows, (row) => row.gpu_hours_busy);
   const cpuSeconds = sumOf(rows, (row) => row.cpu_seconds);
   const energy = sumOf(rows, (row) => row.energy_kwh);
@@ -29,9 +29,10 @@ export function Totals({ rows }: { rows: Row[] }) {
   return (
     <Tiles>
       <Tile label="GPU hours held" value={amount(held)}>
-        {busy !== null && held
-          ? `${percent((100 * busy) / held)} of them busy`
-          : "Their load was not measured"}
+        {held > 0 &&
+          (busy === null
+            ? "Their load was not measured"
+            : `${percent((100 * busy) / held)} of them busy`)}
       </Tile>
       <Tile label="CPU hours held" value={amount(sumOf(rows, (row) => row.cpu_hours))}>
         {cpuSeconds !== null && `${amount(cpuSeconds / 3600)} used`}

@@ -10,8 +10,8 @@ import { Empty, Loaded } from "../../ui/feedback";
 import { Select } from "../../ui/fields";
 import { Icon } from "../../ui/icon";
 import { Card, Page } from "../../ui/layout";
-import { PeriodPicker, periodQuery } from "./period";
-import { REPORT_REFRESH, UsageReport } from "./report";
+import { PeriodPicker, periodQuery, periodRefresh } from "./period";
+import { UsageReport } from "./report";
 import { UsageSeries } from "./series";
 import { Totals } from "./totals";
 
@@ -58,14 +58,14 @@ export function UsageView() {
     project: queryValue("project"),
   };
   // A job has one user, so these rows add up to the whole.
-  const byUser = useApi<Api["UsageRow"][]>(withQuery("/usage", filter), REPORT_REFRESH);
+  const byUser = useApi<Api["UsageRow"][]>(withQuery("/usage", filter), periodRefresh());
   const teamChoices = [
     { value: "", label: "All teams" },
     ...caller.teams.map(({ name }) => ({ value: name, label: name })),
   ];
   return (
     <Page title="Usage" subtitle={scopeOf(caller)}>
-      <div class="row">
+      <div class="row usage-filters">
         <PeriodPicker />
         {(teamChoices.length > 1 || team) && (
           <Select
@@ -84,7 +84,7 @@ export function UsageView() {
             <>
               <Totals rows={rows} />
               <UsageSeries filter={filter} />
-              <UsageReport filter={filter} />
+              <UsageReport filter={filter} byUser={rows} />
             </>
           ) : (
             <Card>
