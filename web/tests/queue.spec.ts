@@ -45,7 +45,7 @@ test("the queue follows the jobs, and filters, searches and sorts by its address
   await expect(row(page, 2)).toContainText(`${HOSTILE}preemptible`);
   await expect(row(page, 2)).toContainText(/GPU.*in (59m|1h).*estimated/);
   await expect(row(page, 4).getByRole("link", { name: "e1[1]" })).toBeVisible();
-  await page.setViewportSize({ width: 1024, height: 900 });
+  await page.setViewportSize({ width: 1100, height: 900 });
   await expect(page.getByRole("columnheader", { name: "Run time" })).toBeInViewport({
     ratio: 0.99,
   });

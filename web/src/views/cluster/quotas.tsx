@@ -71,7 +71,7 @@ export function Quotas({ type }: { type: string }) {
         use && <QuotaBar use={use} color={teamColor(teams, team)} scale={scale} />,
     },
     {
-      title: "Used of quota",
+      title: "Used / quota",
       class: "number",
       cell: ({ use }) => `${number(use?.used ?? 0)} / ${number(use?.quota ?? 0)}`,
     },

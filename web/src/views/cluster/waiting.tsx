@@ -5,9 +5,10 @@ import { href } from "../../shell/location";
 import { Badge } from "../../ui/badges";
 import { STATE_TONES } from "../../ui/colors";
 import { Empty, Loaded } from "../../ui/feedback";
-import { commandText, sentence, spaced, text } from "../../ui/format";
+import { commandText, spaced, text } from "../../ui/format";
 import { Card } from "../../ui/layout";
 import { Due } from "../../ui/time";
+import { reasonOf } from "../queue/job_cells";
 
 const OLDEST = withQuery("/jobs", { state: "unapproved,queued", limit: 30 });
 const MOST_SHOWN = 3;
@@ -21,7 +22,7 @@ function fewOf(jobs: Api["ListedJob"][]): Api["ListedJob"][] {
 }
 
 function WaitingJob({ job }: { job: Api["ListedJob"] }) {
-  const why = sentence(text(job.message));
+  const why = reasonOf(job);
   return (
     <li>
       <span class="clip">

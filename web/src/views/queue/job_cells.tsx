@@ -22,17 +22,18 @@ function placeOf(job: Job): string {
   return nodes.length > 3 ? `On ${nodes.length} nodes` : `On ${nodes.join(", ")}`;
 }
 
-/** Why it waits or how it ended, or else where it runs. */
+/** Why it waits, or how it ended. */
+export function reasonOf({ message }: Job): string {
+  return text(message).replace(/^[a-z](?=[a-z]*([ ;,]|$))/, (letter) => letter.toUpperCase());
+}
+
 function detailOf({ job, hasLeft }: Row): string {
   if (hasLeft) {
     return "It has changed, and is no longer on this page";
   }
-  const message = text(job.message).replace(/^[a-z](?=[a-z]*[ ;,]|[a-z]*$)/, (letter) =>
-    letter.toUpperCase(),
-  );
   // A job without a name has its command for a title.
   const facts = [isActive(job.state) && placeOf(job), job.name && commandOf(job)];
-  return message || facts.filter(Boolean).join(" · ");
+  return reasonOf(job) || facts.filter(Boolean).join(" · ");
 }
 
 export function NameCell({ row }: { row: Row }) {

@@ -60,7 +60,7 @@ function roomOf({ within, places, team, user }: Reservation): string {
 const RESERVATIONS: Column<Reservation>[] = [
   ...WHO,
   {
-    title: "At the latest",
+    title: "Reserved from",
     cell: ({ start }) => (start ? <Due at={start} /> : "as it comes free"),
   },
   { title: "Room", cell: roomOf },
