@@ -2,7 +2,7 @@ import type { ComponentChildren } from "preact";
 
 import { Checkbox } from "../../ui/fields";
 import { spaced } from "../../ui/format";
-import type { Form } from "./form";
+import type { Switchable } from "./form";
 
 export function Group({ title, children }: { title: string; children: ComponentChildren }) {
   return (
@@ -14,7 +14,7 @@ export function Group({ title, children }: { title: string; children: ComponentC
 }
 
 interface SwitchesProps {
-  form: Form<Record<string, string | boolean>>;
+  form: Switchable;
   group: string;
   choices: readonly string[];
   labelOf?: (choice: string) => string;
@@ -24,17 +24,9 @@ interface SwitchesProps {
 export function Switches({ form, group, choices, labelOf = spaced }: SwitchesProps) {
   return (
     <div class="admin-checks">
-      {choices.map((choice) => {
-        const { value, onChange } = form.bind(`${group}.${choice}`);
-        return (
-          <Checkbox
-            key={choice}
-            label={labelOf(choice)}
-            value={value === true}
-            onChange={onChange}
-          />
-        );
-      })}
+      {choices.map((choice) => (
+        <Checkbox key={choice} label={labelOf(choice)} {...form.bindSwitch(`${group}.${choice}`)} />
+      ))}
     </div>
   );
 }

@@ -5,7 +5,12 @@ import { sentence } from "../../ui/format";
 
 type Values = Record<string, string | boolean>;
 
-export interface Form<T extends Values> {
+export interface Switchable {
+  /** The attributes of a checkbox, for a key from `switchesFor`. */
+  bindSwitch: (key: string) => { value: boolean; onChange: (value: boolean) => void };
+}
+
+export interface Form<T extends Values> extends Switchable {
   /** As they were when the form opened. */
   first: T;
   values: T;
@@ -54,6 +59,8 @@ export function useForm<T extends Values>(initial: T): Form<T> {
     }
   }
 
+  const setter = (key: string) => (value: string | boolean) =>
+    setValues((before) => ({ ...before, [key]: value }));
   const edited = Object.entries(values).filter(([key, value]) => value !== first[key]);
   return {
     first,
@@ -61,9 +68,10 @@ export function useForm<T extends Values>(initial: T): Form<T> {
     edited: Object.fromEntries(edited) as Partial<T>,
     bind: (key) => ({
       value: values[key],
-      onChange: (value) => setValues((before) => ({ ...before, [key]: value })),
+      onChange: setter(key),
       error: fault?.key === key ? fault.message : undefined,
     }),
+    bindSwitch: (key) => ({ value: values[key] === true, onChange: setter(key) }),
     submit,
   };
 }
