@@ -62,6 +62,11 @@ struct UsageBin {
   Gpus gpus;
   Bytes memory;
 
+  // What was held on average, in the part of the bin that has passed.
+  double mean_cpus = 0;
+  double mean_gpus = 0;
+  double mean_memory = 0;
+
   // The sums of their replicas' peaks.
   Bytes memory_peak;
   Bytes scratch;

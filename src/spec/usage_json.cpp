@@ -51,6 +51,9 @@ constexpr auto kBinFields = [](auto& io, auto& bin) {
   io("io_read_bytes", bin.io_read);
   io("io_write_bytes", bin.io_written);
   io("scratch_bytes", bin.scratch);
+  io("mean_cpus", bin.mean_cpus);
+  io("mean_gpus", bin.mean_gpus);
+  io("mean_memory_bytes", bin.mean_memory);
 };
 
 }  // namespace

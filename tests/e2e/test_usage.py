@@ -135,10 +135,19 @@ def test_a_series_has_a_job_in_each_bin_that_it_overlaps(corq):
     assert set(bins[0].values()) == {bins[0]["start"], 0}
     assert sum(bin["jobs"] for bin in bins[-2:]) >= 2
 
-    move(corq, 1, "2027-03-01T00:01:40Z", 1900)
-    move(corq, 2, "2027-03-01T00:15:00Z", 900)
-    bins = corq.json("usage", "--series", "--from", "2027-03-01Z", "--to", "2027-03-01T01:00Z")
+    move(corq, 1, "2020-03-01T00:01:40Z", 1900)
+    move(corq, 2, "2020-03-01T00:15:00Z", 900)
+    bins = corq.json("usage", "--series", "--from", "2020-03-01Z", "--to", "2020-03-01T01:00Z")
     assert [(bin["jobs"], bin["cpus"]) for bin in bins] == [(1, 2), (2, 3), (1, 2), (0, 0)]
+    assert [bin["mean_cpus"] for bin in bins] == pytest.approx([16 / 9, 3, 4 / 9, 0])
+
+
+def test_the_present_bin_has_the_mean_of_the_part_that_has_passed(corq):
+    job = corq.running(corq.gate().wait, "--gpus", 1, "--memory", "1G")
+
+    (now,) = corq.json("usage", "--series", "--from", corq.job(job)["started_at"])
+
+    assert (now["mean_gpus"], now["mean_memory_bytes"]) == pytest.approx((1, 2**30))
 
 
 def test_a_project_comes_from_a_flag_a_file_or_the_defaults(corq):

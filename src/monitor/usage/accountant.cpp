@@ -65,7 +65,7 @@ std::vector<UsageBin> Accountant::series(store::SpanFilter filter, Time now) {
   filter.period = series_period(filter.period, now);
   std::vector<UsageBin> bins;
   reader_.read([&](store::Database& database) {
-    Timeline timeline(filter.period);
+    Timeline timeline(filter.period, now);
     select(database, filter, now, [&](const store::Span& span) {
       timeline.add(span);
       return true;

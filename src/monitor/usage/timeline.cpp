@@ -18,6 +18,16 @@ void add_held(const store::Span& span, UsageBin& bin) {
   bin.scratch += span.used.scratch_peak.value_or(Bytes());
 }
 
+void add_means(const store::Span& span, Duration held, Duration passed, UsageBin& bin) {
+  if (passed <= Duration::zero()) {
+    return;
+  }
+  const double share = std::min(std::chrono::duration<double>(held) / passed, 1.0);
+  bin.mean_cpus += share * static_cast<double>(span.cpus.value) / kThousandths;
+  bin.mean_gpus += share * static_cast<double>(span.gpus.value) / kThousandths;
+  bin.mean_memory += share * static_cast<double>(span.memory.value);
+}
+
 }  // namespace
 
 Period series_period(Period asked, Time now) {
@@ -39,7 +49,7 @@ Period series_period(Period asked, Time now) {
   return asked;
 }
 
-Timeline::Timeline(Period period) : period_(period) {
+Timeline::Timeline(Period period, Time now) : period_(period), now_(now) {
   for (Time start = period.from; start < period.to; start += kBinLength) {
     bins_.push_back({.start = start});
   }
@@ -70,7 +80,8 @@ void Timeline::add(const store::Span& span) {
       add_held(span, bin);
     }
     const Period time{bin.start, std::min(bin.start + kBinLength, period_.to)};
-    const Consumption used = slice_of(span, time).value().used;
+    const auto [held, used] = slice_of(span, time).value();
+    add_means(span, held.to - held.from, std::min(time.to, now_) - time.from, bin);
     bin.io_read += used.io_read.value_or(Bytes());
     bin.io_written += used.io_written.value_or(Bytes());
   }

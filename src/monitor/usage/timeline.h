@@ -18,7 +18,7 @@ Period series_period(Period asked, Time now);
 class Timeline {
  public:
   /// The bins begin with the period, and the last is cut short by its end.
-  explicit Timeline(Period period);
+  explicit Timeline(Period period, Time now = Time::max());
 
   /// Spans come in the order of their keys, and each has an end.
   void add(const store::Span& span);
@@ -29,6 +29,7 @@ class Timeline {
   std::size_t bin_at(Time time) const;
 
   Period period_;
+  Time now_;
   std::vector<UsageBin> bins_;
 
   // A job counts once in a bin, and so does each of its ranks, however often it runs there.

@@ -22,16 +22,9 @@ const MEASURES = ["gpus", "cpus", "memory", "jobs", "disk"] as const;
 type Measure = (typeof MEASURES)[number];
 
 const PLOTS: Record<Measure, { label: string; isBytes?: boolean; lines: [Figure, string][] }> = {
-  gpus: { label: "GPUs", lines: [["gpus", "GPUs of the jobs that ran"]] },
-  cpus: { label: "CPUs", lines: [["cpus", "CPUs of the jobs that ran"]] },
-  memory: {
-    label: "Memory",
-    isBytes: true,
-    lines: [
-      ["memory_bytes", "Memory of the jobs that ran"],
-      ["memory_peak_bytes", "Used at most"],
-    ],
-  },
+  gpus: { label: "GPUs", lines: [["mean_gpus", "GPUs held"]] },
+  cpus: { label: "CPUs", lines: [["mean_cpus", "CPUs held"]] },
+  memory: { label: "Memory", isBytes: true, lines: [["mean_memory_bytes", "Memory held"]] },
   jobs: { label: "Jobs", lines: [["jobs", "Jobs that ran"]] },
   disk: {
     label: "Disk",
@@ -102,8 +95,7 @@ export function UsageSeries({ filter }: { filter: Query }) {
           <>
             <Plot period={bins} measure={measure} />
             <p class="muted small">
-              Each step adds up all the jobs that ran within 15 minutes, also one after another, and
-              so can exceed what the cluster has.
+              Each step is 15 minutes. What is held is its average; jobs and bytes are its sums.
               {lacksStart && " Without a first date, the chart shows only 30 days."}
             </p>
           </>
