@@ -68,6 +68,15 @@ def test_the_period_fits_the_jobs_unless_it_is_given(corq):
         assert length(answer["now"], answer["until"]) == span / 2
 
 
+def test_short_trials_do_not_shrink_the_period_of_a_long_job(corq):
+    corq.running(corq.gate().wait, "--time", "2h")
+    corq("run", "--array", "1-5", "true")
+
+    answer = timeline(corq, "")
+
+    assert length(answer["since"], answer["until"]) == timedelta(hours=3)
+
+
 def test_nodes_are_searched_and_paged_and_bad_parameters_refused(corq):
     name = corq.node()["name"]
     for query, total, shown in [

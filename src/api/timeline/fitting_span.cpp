@@ -35,6 +35,8 @@ Duration fitting_span(const control::Timetable& timetable, const std::vector<Per
   for (const control::Timetable::Running& run : timetable.running) {
     lengths.push_back((is_founded(run.end) ? *run.end.at : now) - run.since);
   }
+  // A sweep's many short trials must not shrink the view of the long jobs beside them.
+  const Duration of_running = lengths.empty() ? Duration::zero() : median(lengths);
   for (std::size_t i = 0; i < std::min(timetable.planned.size(), kMostPlanned); ++i) {
     const auto& plan = timetable.planned[i].plan;
     if (is_founded(plan.end)) {
@@ -50,7 +52,8 @@ Duration fitting_span(const control::Timetable& timetable, const std::vector<Per
     return kSpanOfNothing;
   }
   // On an idle cluster, the half that is past must reach the last run.
-  const Duration wanted = std::max(median(std::move(lengths)) * kRunsInASpan, idle_for * 3);
+  const Duration wanted =
+      std::max({median(std::move(lengths)) * kRunsInASpan, of_running, idle_for * 3});
   return *std::lower_bound(kSpans.begin(), kSpans.end() - 1, wanted);
 }
 

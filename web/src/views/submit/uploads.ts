@@ -18,7 +18,7 @@ export function isBlank({ name, text }: Upload): boolean {
   return name === PASTED.name && text === "";
 }
 
-/** The server's limit, which spares the page from reading a data set dropped by mistake. */
+/** The server's limit for a table, which spares the page from reading a data set dropped by mistake. */
 const LARGEST_FILE = 4 * 2 ** 20;
 
 function readAs(file: File, method: "readAsText" | "readAsDataURL"): Promise<string> {
