@@ -54,7 +54,7 @@ typed corq show 3
 
 say "The dashboard shows all this too. Here three teams share eight declared GPUs."
 ./demo_lab.sh >/dev/null
-typed corq ls --limit 10
+typed corq team ls
 if (($# > 1)); then
   "${@:2}"
 else

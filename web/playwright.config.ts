@@ -2,7 +2,9 @@ import { execFileSync } from "node:child_process";
 
 import { defineConfig } from "@playwright/test";
 
-const chromium = process.env.CHROMIUM ?? execFileSync("which", ["chromium"]).toString().trim();
+// The headless shell is the same engine, without the windows that cost each test a second.
+const chromium =
+  process.env.CHROMIUM ?? execFileSync("which", ["chromium-headless-shell"]).toString().trim();
 
 export default defineConfig({
   testDir: "tests",

@@ -94,13 +94,14 @@ void refuse_foreign_peer(const ServerInfo& server, const net::Request& request) 
 
 Identity identify(const Backend& backend, const net::Request& request) {
   const std::shared_ptr<const Roster> roster = backend.controller.roster();
-  if (const auto header = net::find_field(request.headers, "Authorization")) {
-    const Token& token = token_in(*header, *roster);
-    return with_rights({.user = token.user, .token = token}, backend.server, *roster);
-  }
+  // First, since a browser behind a proxy with a password of its own sends `Authorization` too.
   if (has_session_key(request)) {
     const Token& session = session_in(request, backend.dashboard.site, *roster);
     return with_rights({.user = session.user, .token = session}, backend.server, *roster);
+  }
+  if (const auto header = net::find_field(request.headers, "Authorization")) {
+    const Token& token = token_in(*header, *roster);
+    return with_rights({.user = token.user, .token = token}, backend.server, *roster);
   }
   if (!request.peer) {
     throw Unauthenticated(

@@ -109,6 +109,10 @@ def test_neither_half_of_a_session_is_worth_anything_alone(corq):
     assert not any(word.encode() in stored for word in (secret, browser.key, browser.code))
 
 
+def test_a_proxys_password_does_not_hide_the_session(corq):
+    assert signed_in(corq).me({"Authorization": "Basic YWRhOnB3"}).status == 200
+
+
 def test_only_a_get_may_have_the_key_in_its_query(corq):
     browser = signed_in(corq)
     jobs = [corq.submit("--begin", "1h", "true") for _ in range(2)]

@@ -12,7 +12,7 @@ function outputOf(program, ...words) {
 }
 
 const browser = await chromium.launch({
-  executablePath: process.env.CHROMIUM ?? outputOf("which", "chromium"),
+  executablePath: process.env.CHROMIUM ?? outputOf("which", "chromium-headless-shell"),
 });
 try {
   const page = await browser.newPage({

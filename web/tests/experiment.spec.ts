@@ -197,11 +197,14 @@ test("a long pipeline comes in pages", async ({ corq, open, page }) => {
 test("extreme numbers are drawn", async ({ corq, open, page }) => {
   const script = `corq report tiny=1e-300 huge=1e308 negative=-1 flat=1e17 near=1 odd=$CORQ_PARAM_X
     corq report tiny=1 huge=-1e308 negative=0 flat=1e17 near=1.0000000000000002
-    corq report late=1 --step 999999999999999998; corq report late=2`;
+    corq report late=1 --step 999999999999999998; corq report late=2 spread=1e$CORQ_INDEX`;
   await corq.run("run", "--param", "x=1e-320,1e308,nan,-1e308", "--", "sh", "-c", script);
 
   await open("/experiments/e1?y=result.odd&curve=flat");
   await expect(page.getByText("1 job without a number left out")).toBeVisible();
+  await expect(page.getByLabel("Log scale")).not.toBeChecked();
+  await page.getByLabel("Value of the curves").selectOption("spread");
+  await expect(page.getByLabel("Log scale")).toBeChecked();
   const latest = page.getByRole("figure", { name: "by step" }).locator("strong").first();
   const expected = {
     huge: "-1e+308",

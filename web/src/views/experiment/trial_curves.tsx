@@ -9,7 +9,7 @@ import { Select } from "../../ui/fields";
 import { shellWord, text } from "../../ui/format";
 import { Card } from "../../ui/layout";
 import { drawnCurves, tickedJobs } from "./drawn";
-import { isLogScale, LogSwitch } from "./log_switch";
+import { isLogScale, LogSwitch, needLogScale } from "./log_switch";
 import { refreshOf } from "./refresh";
 import { drawable, shortened, valueText } from "./values";
 
@@ -23,7 +23,7 @@ function labelOf({ job, stage, params }: Api["TrialCurve"]): string {
 }
 
 function Lines({ name, curves }: { name: string; curves: Api["TrialCurve"][] }) {
-  const isLogarithmic = isLogScale();
+  const isLogarithmic = isLogScale(needLogScale(curves));
   const x = [...new Set(curves.flatMap(({ steps }) => steps))].sort((a, b) => a - b);
   const series = curves.map((curve) => {
     const byStep = new Map(curve.steps.map((step, at) => [step, curve.values[at]]));
@@ -76,7 +76,7 @@ export function TrialCurves({ experiment, page }: Props) {
           Untick all
         </button>
       )}
-      <LogSwitch />
+      <LogSwitch byDefault={needLogScale(answer.data ?? [])} />
       <Select
         label="Value of the curves"
         value={name}
