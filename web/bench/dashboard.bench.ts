@@ -49,7 +49,7 @@ function view(name: string, address: string, selector: string, text?: string): V
   return { name, address, sign: { selector, text } };
 }
 
-const MAP = view("Cluster", "/", ".node-tile .cell");
+const MAP = view("Cluster", "/", ".node-tile .gpu-cell");
 const NODE = view("A node", "/nodes/gpu1", "tbody tr");
 const QUEUE = view("Queue", "/jobs", "tbody tr");
 const TIMELINE = view("Timeline", "/timeline", ".bar.running");
