@@ -14,8 +14,6 @@
 namespace corq::exec {
 namespace {
 
-constexpr std::size_t kSmallFile = std::size_t{128} << 10U;
-
 std::string line_for(const std::string& name, std::int64_t step, const std::string& value) {
   return fmt::format("{} {} {}\n", name, step, value);
 }
@@ -62,7 +60,7 @@ std::map<std::string, Curve> read_curves(const std::string& path, std::string_vi
 }
 
 CurveWriter::CurveWriter(std::string path, bool continues)
-    : path_(std::move(path)), continues_(continues), compact_above_(kSmallFile) {}
+    : path_(std::move(path)), continues_(continues) {}
 
 void CurveWriter::add(const std::string& name, const Reading& reading) {
   if (is_curve_value(reading.value)) {

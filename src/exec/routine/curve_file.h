@@ -32,6 +32,8 @@ class CurveWriter {
   void flush();
 
  private:
+  static constexpr std::size_t kSmallFile = std::size_t{128} << 10U;
+
   void compact();
 
   std::string path_;
@@ -39,7 +41,7 @@ class CurveWriter {
   os::Fd file_;
   std::string unwritten_;
   std::size_t size_ = 0;
-  std::size_t compact_above_;
+  std::size_t compact_above_ = kSmallFile;
 };
 
 }  // namespace corq::exec
