@@ -96,7 +96,8 @@ def test_job_has_the_card_that_the_kubelet_gave_and_its_totals_outlast_the_agent
 
     with device_plugin(corq.kube, "node1", [cards[2]["uuid"]]) as folder:
         second = start_agent(corq, "--device-plugins", folder)
-        job = start(corq, IDLE, "--gpus", 1, *ON_NODE1)
+        # A pod that only sleeps may use less than the millisecond that CPU time is counted in.
+        job = start(corq, f"{HALF_A_SECOND}; {IDLE}", "--gpus", 1, *ON_NODE1)
         (gpu,) = await_stats(corq, job, gpu_busy_seconds=1)["gpus"]
         assert (gpu["index"], gpu["uuid"], gpu["utilization_percent"]) == (2, cards[2]["uuid"], 80)
 

@@ -1,4 +1,5 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import type { ComponentProps } from "preact";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 
 import type { Api } from "../../api/types";
 import { number } from "../../ui/format";
@@ -29,6 +30,14 @@ interface NodeGridProps {
   /** How many nodes match. */
   total: number;
   onRange: (range: NodeRange) => void;
+}
+
+/** A scroll by one row leaves the tiles that stay in view alone. */
+function SteadyTile({ node, index, activeStop, isCompact }: ComponentProps<typeof NodeTile>) {
+  return useMemo(
+    () => <NodeTile {...{ node, index, activeStop, isCompact }} />,
+    [node, index, activeStop, isCompact],
+  );
 }
 
 /** The map of many nodes. It draws the rows in view, and is one stop for the Tab key. */
@@ -86,7 +95,7 @@ export function NodeGrid({ cluster, total, onRange }: NodeGridProps) {
     const node = nodeAt(index);
     const activeStop = showsCursor && index === active.node ? active.stop : undefined;
     return node ? (
-      <NodeTile key={index} {...{ node, index, activeStop, isCompact }} />
+      <SteadyTile key={index} {...{ node, index, activeStop, isCompact }} />
     ) : (
       <div key={index} class="node-tile awaited" />
     );
