@@ -11,10 +11,12 @@ BED_TESTS = tests/conformance tests/docker tests/kubernetes
 # The sanitizers slow every command down, so they get a file for each part of the program, and those
 # of the beds' tests that are marked `sanitized`.
 SANITIZED_TESTS = tests/postgres/test_outages.py \
-	$(patsubst %,tests/e2e/test_%.py,api cards code_changes dashboard forward logs \
-		pipeline_commands notifications recovery run stats steps tcp teams terminal)
+	$(patsubst %,tests/e2e/test_%.py,api cards cluster_map code_changes dashboard forward job_table \
+		log_ranges logs pipeline_commands notifications recovery run stats steps submissions tcp teams \
+		terminal timeline trials)
 
-.PHONY: all demo screenshot test test-web test-sanitize lint format bench bench-dashboard bench-kubernetes traces image install clean
+.PHONY: all demo screenshot test test-web test-sanitize lint format bench bench-dashboard \
+	bench-kubernetes traces image install clean
 
 all:
 	@scripts/install-packages build

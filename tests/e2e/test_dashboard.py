@@ -146,7 +146,7 @@ def test_other_origins_and_hosts_are_refused(corq):
     assert fresh.sign_in().me().status == 200
     assert "public_url" in browser.request("GET", "/ui/", headers={"Host": rebound}).json["detail"]
     bearer = {"Authorization": f"Bearer {new_token(corq)}", "Host": rebound}
-    assert browser.me(bearer).status == 200
+    assert browser.me({**bearer, "Corq-Session-Key": None}).status == 200
 
 
 def test_session_has_its_users_rights_and_ends_with_the_token_that_asked(corq):
