@@ -93,7 +93,7 @@ net::Response counted_page(const Call& call, const spec::Value& query) {
   if (page.after) {
     throw invalid("cursor does not go with offset or search");
   }
-  const auto offset = static_cast<std::size_t>(count_in(query, "offset", 0, INT32_MAX).value_or(0));
+  const std::size_t offset = offset_from(query);
   const spec::Value* const search = member_of(query, "search");
   std::vector<ExperimentId> ids;
   std::vector<Experiment> experiments;
@@ -111,7 +111,7 @@ net::Response counted_page(const Call& call, const spec::Value& query) {
     }
   });
   net::Response response = list_response(call, experiments);
-  response.headers.emplace_back("Corq-Total", std::to_string(ids.size()));
+  tell_total(response, ids.size());
   return response;
 }
 

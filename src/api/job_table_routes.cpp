@@ -75,7 +75,7 @@ net::Response list_job_table(const Call& call) {
   call.backend.explain(table.jobs);
 
   net::Response response = json_response(show_listing(table.jobs));
-  response.headers.emplace_back("Corq-Total", std::to_string(table.total));
+  tell_total(response, static_cast<std::size_t>(table.total));
   if (const std::int64_t end = window.offset + std::ssize(table.jobs); end < table.total) {
     link_next_page(response, call.request, end);
   }

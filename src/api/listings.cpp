@@ -71,4 +71,12 @@ void link_next_page(net::Response& response, const net::Request& request, std::i
   response.headers.emplace_back("Corq-Next-Cursor", cursor);
 }
 
+std::size_t offset_from(const spec::Value& query) {
+  return static_cast<std::size_t>(count_in(query, "offset", 0, INT32_MAX).value_or(0));
+}
+
+void tell_total(net::Response& response, std::size_t total) {
+  response.headers.emplace_back("Corq-Total", std::to_string(total));
+}
+
 }  // namespace corq::api

@@ -4,6 +4,7 @@
 
 #include "api/cluster_json.h"
 #include "api/handlers.h"
+#include "api/listings.h"
 #include "api/shared_activity.h"
 #include "monitor/cluster/cluster_watch.h"
 #include "monitor/parts.h"
@@ -161,7 +162,7 @@ net::Response get_cluster(const Call& call) {
   net::Response response = activity_response(
       call, shared,
       show_cluster(activity, totals, first, {nodes.begin() + first, nodes.begin() + end}));
-  response.headers.emplace_back("Corq-Total", std::to_string(nodes.size()));
+  tell_total(response, nodes.size());
   return response;
 }
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "api/identity.h"
 #include "model/error.h"
 #include "spec/text.h"
 
@@ -33,10 +34,6 @@ bool covers(std::string_view certified, std::string_view host) {
                                      : certified == host;
 }
 
-Error refusal(const std::string& message) {
-  return {Error::Kind::forbidden, message};
-}
-
 }  // namespace
 
 Site::Site(Facts facts) : facts_(std::move(facts)) {
@@ -53,7 +50,7 @@ Site::Site(Facts facts) : facts_(std::move(facts)) {
 
 void Site::require_own_host(const net::Request& request) const {
   if (!own_url_in(request)) {
-    throw refusal(fmt::format(
+    throw forbidden(fmt::format(
         "this server does not know itself as {}; if that is its address, an admin puts the whole "
         "URL in the config, as in `public_url: https://corq.example.org`",
         spec::in_quotes(header_of(request, "Host"))));
@@ -67,7 +64,7 @@ void Site::require_own_page(const net::Request& request) const {
     const std::optional<net::Url> url = net::Url::parse(origin);
     const bool is_public = url && facts_.public_url && url->text() == facts_.public_url->text();
     if (!is_public && origin != "https://" + host && (has_tls() || origin != "http://" + host)) {
-      throw refusal(fmt::format(
+      throw forbidden(fmt::format(
           "a page from {} may not do this; if that is a proxy for this server, an admin names it "
           "in the config as `public_url`",
           spec::in_quotes(origin)));
@@ -76,7 +73,7 @@ void Site::require_own_page(const net::Request& request) const {
   // Another port of this host, such as a job's, is `same-site`. What the user opens is `none`.
   const std::string site = header_of(request, "Sec-Fetch-Site");
   if (!site.empty() && site != "same-origin" && site != "none") {
-    throw refusal("a page from another origin may not do this");
+    throw forbidden("a page from another origin may not do this");
   }
 }
 

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "api/handlers.h"
+#include "api/listings.h"
 #include "api/trials.h"
 #include "spec/json.h"
 #include "store/long_read.h"
@@ -93,7 +94,7 @@ void write_links(spec::ObjectWriter& writer, const Stage& stage, const std::vect
 
 net::Response list_stages(const Call& call) {
   const spec::Value query = call.query();
-  const auto offset = static_cast<std::size_t>(count_in(query, "offset", 0, INT32_MAX).value_or(0));
+  const std::size_t offset = offset_from(query);
   const auto limit =
       static_cast<std::size_t>(count_in(query, "limit", 1, kLargestPage).value_or(kUsualPage));
   const std::vector<JobState> states = states_in(query);
@@ -124,7 +125,7 @@ net::Response list_stages(const Call& call) {
       page.push_back(writer.take());
     }
     response = json_response(page);
-    response.headers.emplace_back("Corq-Total", std::to_string(chosen.size()));
+    tell_total(response, chosen.size());
   });
   return response;
 }

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "api/handlers.h"
+#include "api/listings.h"
 #include "api/trials.h"
 #include "os/machine.h"
 #include "spec/experiment_json.h"
@@ -145,7 +146,7 @@ TrialColumn axis_in(const spec::Value& query, const std::string& name) {
 
 net::Response list_trials(const Call& call) {
   const spec::Value query = call.query();
-  const auto offset = static_cast<std::size_t>(count_in(query, "offset", 0, INT32_MAX).value_or(0));
+  const std::size_t offset = offset_from(query);
   const auto limit =
       static_cast<std::size_t>(count_in(query, "limit", 1, kLargestPage).value_or(kUsualPage));
   const spec::Value* const sort = member_of(query, "sort");
@@ -175,7 +176,7 @@ net::Response list_trials(const Call& call) {
     writer("params", param_names(trials.blueprint()));
     writer("results", result_names(database, trials.experiment(), page));
     response = json_response(writer.raw("trials", std::move(page)).take());
-    response.headers.emplace_back("Corq-Total", std::to_string(numbers.size()));
+    tell_total(response, numbers.size());
   });
   return response;
 }
@@ -205,7 +206,7 @@ net::Response get_trial_points(const Call& call) {
       points.push_back(point.take());
     }
     response = json_response(points);
-    response.headers.emplace_back("Corq-Total", std::to_string(total));
+    tell_total(response, total);
   });
   return response;
 }

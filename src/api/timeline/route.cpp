@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "api/handlers.h"
+#include "api/listings.h"
 #include "api/timeline/bars.h"
 #include "api/timeline/fitting_span.h"
 #include "os/machine.h"
@@ -185,7 +186,7 @@ net::Response get_timeline(const Call& call) {
   writer.raw("next", show_next(timetable));
   writer("planned", timetable.planned.size()).raw("unplanned", show_unplanned(timetable.unplanned));
   net::Response response = json_response(writer.take());
-  response.headers.emplace_back("Corq-Total", std::to_string(total));
+  tell_total(response, static_cast<std::size_t>(total));
   return response;
 }
 
