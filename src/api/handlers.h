@@ -140,7 +140,6 @@ net::Response get_experiment_stats(const Call& call);
 net::Response get_top(const Call& call);
 
 // agent_routes.cpp
-net::Response list_agents(const Call& call);
 net::Response register_agent(const Call& call);
 net::Response post_surveys(const Call& call);
 

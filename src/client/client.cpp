@@ -75,10 +75,6 @@ JobList Client::list(const Listing& listing) {
   return list_arranged(session_, listing, {});
 }
 
-std::string Client::list_json(const Listing& listing) {
-  return list_arranged_json(session_, listing, {});
-}
-
 void Client::for_each_job(const Listing& listing, const std::function<void(JobInfo)>& visit) {
   for_each_entry(session_, kJobs, query_for(listing, "oldest"), listing.limit,
                  [&](const spec::Json& job) { visit(spec::read_job(job)); });

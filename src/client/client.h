@@ -69,7 +69,6 @@ class Client {
   Wait why(JobId id);
   std::string why_json(JobId id);
   JobList list(const Listing& listing);
-  std::string list_json(const Listing& listing);
 
   /// Oldest first, with only one page in memory at a time. Here a limit keeps the oldest.
   void for_each_job(const Listing& listing, const std::function<void(JobInfo)>& visit);

@@ -194,8 +194,9 @@ Kind Fleet::kind_of(const Demand& demand) const {
   if (largest.gpus == Gpus{}) {
     return {kNoGpu, largest.selector};
   }
-  return {type_names_.size() == 1 ? Types(0) : largest.type, largest.selector,
-          knows_slices_ && largest.is_share()};
+  return {.types = type_names_.size() == 1 ? Types(0) : largest.type,
+          .selector = largest.selector,
+          .takes_slices = knows_slices_ && largest.is_share()};
 }
 
 bool Fleet::stays_open(const Seats& seats, Time until) const {
