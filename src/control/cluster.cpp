@@ -2,35 +2,18 @@
 
 #include <fmt/core.h>
 
-#include "control/approval.h"
-#include "control/launches.h"
-#include "control/misfit.h"
 #include "control/service_seats.h"
-#include "model/field_error.h"
 #include "model/hold.h"
 #include "model/lifecycle.h"
 #include "model/service.h"
-#include "model/service_lifecycle.h"
 #include "store/pruned_ids.h"
 
+// How the cluster holds its jobs, and takes in changes to them.
 namespace corq::control {
 namespace {
 
 /// Enough for placement to know the mix of jobs again, and few enough for a quick start.
 constexpr std::int64_t kJobsRecalled = 500;
-
-/// A service takes one pass for each seat, and a large one must not hold up all requests meanwhile.
-constexpr int kMostPassesInATurn = 64;
-
-std::optional<Time> earliest(std::optional<Time> one, std::optional<Time> other) {
-  return one && other ? std::min(one, other) : std::max(one, other);
-}
-
-std::string describe(const sched::Eviction& eviction, const Job& victim) {
-  return eviction.in_favour_of
-             ? fmt::format("for job {}", number_of(job_behind(*eviction.in_favour_of)))
-             : fmt::format("to keep team {} within its quota", victim.spec.team);
-}
 
 }  // namespace
 
@@ -63,14 +46,6 @@ Cluster::Cluster(store::Store& store, std::vector<Node> nodes, Policy policy,
     hold(std::move(job));
   });
   watch_all_dependents();
-}
-
-std::vector<exec::Launch> Cluster::under_way() const {
-  std::vector<exec::Launch> launches;
-  for (const auto& [id, job] : jobs_) {
-    add_launches(job, orders_for(job), launches);
-  }
-  return launches;
 }
 
 JobId Cluster::submit(NewJob request, Time now) {
@@ -119,49 +94,6 @@ void Cluster::change(JobId id, Time now, const std::function<void(Job&)>& edit) 
   }
   batch_.try_emplace(id, Touched{.before = std::move(before)});
   hold(std::move(after));
-}
-
-bool Cluster::asks_for_other(const JobSpec& spec, const JobSpec& before) {
-  return spec.team != before.team || spec.node_selector != before.node_selector ||
-         replica_groups(spec) != replica_groups(before) ||
-         spec.terms->counted != before.terms->counted;
-}
-
-/// Throws if the job may not become `after`, and applies its team's rules where it asks for more.
-void Cluster::review(const Job& before, Job& after, Time now) const {
-  const std::optional<ExperimentId> experiment = after.spec.trial->experiment;
-  if (const auto& parents = after.spec.terms->after; parents != before.spec.terms->after) {
-    if (experiment) {
-      throw invalid(fmt::format("job {} waits only for what its experiment, {}, says",
-                                number_of(after.id), name_of(*experiment)));
-    }
-    dependents_.check(parents, after.id);
-    after.awaits_dependencies = !parents.empty();
-  }
-  // Of what a running job asks for, only a service's size can change, and that need not all fit.
-  if (is_active(before.state)) {
-    return;
-  }
-  // An experiment's job is vetted when it is offered, and may wait for nodes that fit it.
-  const bool is_retried = is_finished(before.state) && !is_finished(after.state) && !experiment;
-  if (is_retried) {
-    require_enabled(after.user, Subject::of(after.id));
-  }
-  const bool has_grown = experiment && after.spec.routine->inputs != before.spec.routine->inputs;
-  if (is_retried ||
-      (!has_grown && after.spec != before.spec && asks_for_other(after.spec, before.spec))) {
-    check(after.spec);
-  }
-  if (is_retried || asks_for_more(after.spec, before.spec)) {
-    vet(after, now);
-  }
-}
-
-void Cluster::require_enabled(const std::string& owner, Subject owned) const {
-  if (const auto user = roster_->users.find(owner);
-      user != roster_->users.end() && user->second.is_disabled) {
-    throw conflict(fmt::format("{} is {}'s, who is disabled", owned.title(), owner));
-  }
 }
 
 void Cluster::observe(const std::vector<exec::Report>& reports, Time now) {
@@ -217,182 +149,6 @@ void Cluster::update_node(const Node& node) {
   node_health_.update(node);
   scheduler_.update_node(node);
   pool_.stir();
-}
-
-std::optional<Time> Cluster::schedule(Time now) {
-  tend_services(now);
-  settle(now);
-  std::optional<Time> wake_at;
-  bool must_pass = true;
-  for (int passes = 0; must_pass; ++passes) {
-    if (passes == kMostPassesInATurn) {
-      return now;
-    }
-    review_pool(now);
-    has_new_offers_ = false;
-    const sched::Plan plan = scheduler_.pass(now);
-    wake_at = plan.wake_at;
-    must_pass = carry_out(plan, now);
-    settle(now);
-    must_pass = must_pass || has_new_offers_;
-  }
-  if (!batch_.empty()) {
-    pool_.stir();
-  }
-  if (!alarms_.empty()) {
-    wake_at = earliest(wake_at, alarms_.begin()->first);
-  }
-  return earliest(wake_at, earliest(campaigns_.next_due(), pool_.next_due()));
-}
-
-void Cluster::tend_services(Time now) {
-  while (!alarms_.empty() && alarms_.begin()->first <= now) {
-    change(alarms_.begin()->second, now, [&](Job& job) {
-      const auto is_usable = [&](const Placement& seat) {
-        return node_health_.is_usable(seat, job, *roster_);
-      };
-      lifecycle::tend(job, is_usable, now);
-    });
-  }
-}
-
-bool Cluster::carry_out(const sched::Plan& plan, Time now) {
-  for (const JobId id : plan.approvals) {
-    change(id, now, [&](Job& job) { lifecycle::approve(job, "now within the threshold", now); });
-  }
-  bool has_freed_room = false;
-  for (const sched::Eviction& eviction : plan.evictions) {
-    change(eviction.job, now, [&](Job& job) {
-      lifecycle::preempt(job, describe(eviction, job), now);
-      // A service has no process to wait for while its replicas wait to restart.
-      has_freed_room = has_freed_room || !is_active(job.state);
-    });
-  }
-  // A service asks for one seat at a time, and an experiment offers a few jobs at a time. The jobs
-  // behind them must not take the rest meanwhile.
-  bool is_cut_short = false;
-  for (const sched::Start& start : plan.starts) {
-    const Job& job = jobs_.at(job_behind(start.job));
-    if (is_cut_short) {
-      scheduler_.forget(start.job);
-      track(scheduler_, job);
-    } else {
-      seat(start, now);
-      const Campaign* campaign = campaigns_.find(job.id);
-      is_cut_short = service::wants_seat(job) || (campaign != nullptr && campaign->has_run_dry());
-    }
-  }
-  return is_cut_short || has_freed_room;
-}
-
-void Cluster::seat(const sched::Start& start, Time now) {
-  change(job_behind(start.job), now, [&](Job& job) {
-    if (job.id == start.job) {
-      lifecycle::start(job, start.placements, now);
-    } else if (service::wants_seat(job)) {
-      lifecycle::give_seat(job, start.placements.front());
-    }
-  });
-}
-
-Effects Cluster::commit() {
-  Effects effects;
-  if (!batch_.empty() || roster_ != stored_roster_ || !writings_.empty() ||
-      campaigns_.has_changes()) {
-    write_batch(effects);
-  }
-  stored_roster_ = roster_;
-  stored_use_.clear();
-  stored_runs_.clear();
-  writings_.clear();
-  batch_.clear();
-  for (const JobId id : effects.changed) {
-    drop_unless_live(id);
-  }
-  effects.experiments = campaigns_.commit();
-  if (std::exchange(is_pool_reviewed_, false)) {
-    effects.pool = pool();
-  }
-  return effects;
-}
-
-void Cluster::write_batch(Effects& effects) {
-  store::Transaction transaction = store_.begin();
-  for (store::Scribe* scribe : scribes_) {
-    scribe->begin();
-    // Jobs come first, since the end of an experiment follows from theirs.
-    for (const auto& [id, touched] : batch_) {
-      scribe->note(store_.database(), jobs_.at(id), touched.before ? &*touched.before : nullptr);
-    }
-  }
-  campaigns_.write_changes(scribes_);
-  for (const auto& [id, touched] : batch_) {
-    const Job& job = jobs_.at(id);
-    if (touched.before) {
-      store_.update(job, *touched.before);
-    } else {
-      store_.insert(job, touched.environment, touched.request);
-    }
-    add_effects(job, touched.before, effects);
-  }
-  if (roster_ != stored_roster_) {
-    store_.update(*roster_, *stored_roster_);
-  }
-  for (const auto& [account, old] : stored_use_) {
-    store_.set_past_use(account, scheduler_.past_use(account));
-  }
-  for (const auto& [user, old] : stored_runs_) {
-    store_.update_past_runs(user, scheduler_.past_runs(user), old);
-  }
-  for (const store::Writing& writing : writings_) {
-    writing(store_.database());
-  }
-  transaction.commit();
-  for (store::Scribe* scribe : scribes_) {
-    scribe->committed();
-  }
-}
-
-/// An experiment's job stays in memory only while it is active or on offer.
-void Cluster::drop_unless_live(JobId id) {
-  const Job& job = jobs_.at(id);
-  const bool is_at_rest = job.state == JobState::paused || is_withheld(job);
-  if (is_finished(job.state) || (job.spec.trial->experiment && is_at_rest)) {
-    forget(scheduler_, id);
-    jobs_.erase(id);
-  }
-}
-
-void Cluster::roll_back() {
-  campaigns_.roll_back();
-  for (auto& [id, touched] : std::exchange(batch_, {})) {
-    const std::optional<Job>& before = touched.before;
-    if (before &&
-        (before->spec.trial->experiment ? is_active(before->state) : !is_finished(before->state))) {
-      hold(std::move(*touched.before));
-    } else {
-      drop_alarm(id);
-      forget(scheduler_, id);
-      jobs_.erase(id);
-    }
-  }
-  for (const auto& [id, job] : jobs_) {
-    if (job.spec.trial->experiment && is_active(job.state)) {
-      campaigns_.note_active(job);
-    }
-  }
-  for (const auto& [account, use] : std::exchange(stored_use_, {})) {
-    scheduler_.set_past_use(account, use);
-  }
-  for (auto& [user, runs] : std::exchange(stored_runs_, {})) {
-    scheduler_.set_past_runs(user, std::move(runs));
-  }
-  if (std::exchange(roster_, stored_roster_) != stored_roster_) {
-    scheduler_.set_roster(*roster_);
-  }
-  writings_.clear();
-  pool_.stir();
-  watch_all_dependents();
 }
 
 Job Cluster::job(JobId id) const {
@@ -452,62 +208,6 @@ std::optional<JobId> Cluster::find_repeated(const NewJob& request) const {
   return first ? std::optional(first->first) : std::nullopt;
 }
 
-void Cluster::check(const JobSpec& spec) const {
-  if (!spec.team.empty() && !roster_->teams.contains(spec.team)) {
-    throw invalid(fmt::format("there is no team {}; name another with --team", spec.team));
-  }
-  const JobSpec start = smallest_start(spec);
-  if (const auto why = scheduler_.why_never_fits(start)) {
-    throw invalid(option_that_misfits(start, scheduler_), *why);
-  }
-}
-
-std::optional<Wait> Cluster::why(JobId id) const {
-  if (std::optional<Wait> withheld = why_withheld(id)) {
-    return withheld;
-  }
-  std::optional<Wait> wait = scheduler_.why(id);
-  if (!wait) {
-    wait = scheduler_.why(next_seat_id(id));
-  }
-  return wait ? std::optional(with_job_ids(std::move(*wait))) : std::nullopt;
-}
-
-std::optional<Estimate> Cluster::estimate(JobId id) const {
-  const std::optional<Estimate> own = scheduler_.estimate(id);
-  return own ? own : scheduler_.estimate(next_seat_id(id));
-}
-
-std::optional<std::string> Cluster::why_needs_admin(const Job& changed) const {
-  const auto id = number_of(changed.id);
-  if (const auto why = scheduler_.why_cannot_extend(changed)) {
-    return fmt::format("only an admin can give job {} that much more time, since {}", id,
-                       with_job_ids(*why));
-  }
-  if (is_active(changed.state) && asks_for_more(changed.spec, jobs_.at(changed.id).spec)) {
-    if (const std::optional<Wait> objection = scheduler_.why_needs_approval(changed)) {
-      return fmt::format("only an admin can scale job {} to {} replicas, since that {}", id,
-                         changed.spec.replicas, objection->message);
-    }
-  }
-  return std::nullopt;
-}
-
-/// Applies its team's rules to a job that is new, or that asks for more than it did.
-void Cluster::vet(Job& job, Time now) const {
-  lifecycle::cap(job, roster_->caps_for(job.spec.team, job.user));
-  if (const std::optional<Wait> objection = scheduler_.why_needs_approval(job)) {
-    lifecycle::require_approval(job, objection->message, now);
-  }
-}
-
-void Cluster::note_past(const Job& job) {
-  for (const Account& account : {Account{job.spec.team, job.user}, Account{job.spec.team}}) {
-    stored_use_.try_emplace(account, scheduler_.past_use(account));
-  }
-  stored_runs_.try_emplace(job.user, scheduler_.past_runs(job.user));
-}
-
 void Cluster::hold(Job job) {
   const JobId id = job.id;
   const bool is_hidden = is_withheld(job);
@@ -529,33 +229,6 @@ void Cluster::drop_alarm(JobId id) {
   const auto held = jobs_.find(id);
   if (const auto due = held == jobs_.end() ? std::nullopt : service::next_due(held->second)) {
     alarms_.erase({*due, id});
-  }
-}
-
-void Cluster::add_effects(const Job& job, const std::optional<Job>& before,
-                          Effects& effects) const {
-  effects.changed.push_back(job.id);
-  OrdersByKey wanted = orders_for(job);
-  for (const auto& [key, given] : before ? orders_for(*before) : OrdersByKey()) {
-    const auto kept = wanted.extract(key);
-    if (!kept) {
-      effects.ended.push_back(key);
-    } else if (kept.mapped() != given) {
-      effects.orders.emplace_back(key, kept.mapped());
-    }
-  }
-  add_launches(job, wanted, effects.launches);
-}
-
-void Cluster::add_launches(const Job& job, const OrdersByKey& wanted,
-                           std::vector<exec::Launch>& launches) const {
-  if (wanted.empty()) {
-    return;
-  }
-  // An experiment keeps one for all its jobs, though some may name an image.
-  const std::string environment = names_image(job.spec) ? "" : store_.environment_of(job.id);
-  for (const auto& [key, orders] : wanted) {
-    launches.push_back(launch_for(job, key, orders, environment, *roster_));
   }
 }
 

@@ -97,23 +97,29 @@ class Cluster final : public JobHost {
   };
 
   std::optional<JobId> find_repeated(const NewJob& request) const;
-  static bool asks_for_other(const JobSpec& spec, const JobSpec& before);
-  void review(const Job& before, Job& after, Time now) const;
-  void vet(Job& job, Time now) const;
-  void require_enabled(const std::string& owner, Subject owned) const override;
-  void note_past(const Job& job);
   void hold(Job job);
   void drop_alarm(JobId id);
+
+  // cluster_admission.cpp
+  void vet(Job& job, Time now) const;
+  void review(const Job& before, Job& after, Time now) const;
+  static bool asks_for_other(const JobSpec& spec, const JobSpec& before);
+  void require_enabled(const std::string& owner, Subject owned) const override;
+
+  // cluster_scheduling.cpp
   void tend_services(Time now);
 
   /// True if the plan was cut short or has left room, so that another pass must follow.
   bool carry_out(const sched::Plan& plan, Time now);
   void seat(const sched::Start& start, Time now);
+
+  // cluster_batch.cpp
+  void write_batch(Effects& effects);
+  void drop_unless_live(JobId id);
+  void note_past(const Job& job);
   void add_effects(const Job& job, const std::optional<Job>& before, Effects& effects) const;
   void add_launches(const Job& job, const OrdersByKey& wanted,
                     std::vector<exec::Launch>& launches) const;
-  void write_batch(Effects& effects);
-  void drop_unless_live(JobId id);
 
   // cluster_experiments.cpp
   void offer(Job job, bool is_approved, Time now) override;
