@@ -10,6 +10,7 @@
 #include "model/format.h"
 #include "spec/csv/rows.h"
 #include "spec/occasions.h"
+#include "spec/option_values.h"
 #include "spec/quantities.h"
 #include "spec/slurm/batch_option.h"
 #include "spec/sweep/axes.h"
@@ -100,10 +101,6 @@ Json show_objective(const JobSpec& spec) {
   const Objective& objective = spec.trial->objective;
   return objective.name.empty() || objective.is_maximized != kIsMaximized ? Json()
                                                                           : Json(objective.name);
-}
-
-std::int64_t integer_of(const Value& value, std::int64_t least, std::int64_t most) {
-  return value.parse([&](std::string_view text) { return parse_integer(text, least, most); });
 }
 
 constexpr auto kOptions = std::to_array<Option>({

@@ -8,25 +8,17 @@
 
 #include "model/field_error.h"
 #include "spec/instants.h"
+#include "spec/option_values.h"
 #include "spec/quantities.h"
 #include "spec/sweep/axes.h"
 #include "spec/sweep/param_table.h"
 #include "spec/sweep/placeholders.h"
-#include "spec/text.h"
 
 namespace corq::spec {
 namespace {
 
 constexpr std::int64_t kLargest = std::numeric_limits<std::int64_t>::max();
 constexpr std::size_t kMostAxes = 256;
-
-bool says_none(const Value& value) {
-  return lower_case(trimmed(value.as_text())) == "none";
-}
-
-std::int64_t integer_of(const Value& value, std::int64_t least, std::int64_t most) {
-  return value.parse([&](std::string_view text) { return parse_integer(text, least, most); });
-}
 
 /// A later one of the same name replaces an earlier, as flags do a file's.
 void apply_param(Sweep& sweep, const Value& value) {
