@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "api/agent_access.h"
-#include "store/pruned_ids.h"
 
 namespace corq::api {
 namespace {
@@ -53,11 +52,7 @@ void require_owner_alone(const Call& call) {
 }  // namespace
 
 std::string owner_of(const Call& call) {
-  const std::optional<Job> job = call.backend.reader.find(call.job);
-  if (!job) {
-    throw store::missing(call.backend.reader, Subject::of(call.job));
-  }
-  return job->user;
+  return call.backend.reader.get(call.job).user;
 }
 
 void require(Access access, const Call& call) {

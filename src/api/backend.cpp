@@ -1,8 +1,5 @@
 #include "api/backend.h"
 
-#include "model/error.h"
-#include "store/pruned_ids.h"
-
 namespace corq::api {
 namespace {
 
@@ -48,21 +45,13 @@ void Backend::explain(std::vector<Job>& jobs) const {
 }
 
 Job Backend::job(JobId id) const {
-  std::optional<Job> stored = reader.find(id);
-  if (!stored) {
-    throw store::missing(reader, Subject::of(id));
-  }
-  std::vector<Job> jobs{std::move(*stored)};
+  std::vector<Job> jobs{reader.get(id)};
   explain(jobs);
   return std::move(jobs.front());
 }
 
 Experiment Backend::experiment(ExperimentId id) const {
-  std::optional<Experiment> stored = reader.find(id);
-  if (!stored) {
-    throw store::missing(reader, Subject::of(id));
-  }
-  std::vector<Experiment> experiments{std::move(*stored)};
+  std::vector<Experiment> experiments{reader.get(id)};
   controller.explain(experiments);
   return std::move(experiments.front());
 }

@@ -9,18 +9,11 @@
 #include "spec/event_json.h"
 #include "spec/quantities.h"
 #include "store/journal_rows.h"
-#include "store/pruned_ids.h"
 
 namespace corq::api {
 namespace {
 
 constexpr std::int64_t kEventsInAPiece = 200;
-
-void require_known(Subject subject, store::Reader& reader) {
-  if (subject.is_experiment ? !reader.find(subject.experiment()) : !reader.find(subject.job())) {
-    throw store::missing(reader, subject);
-  }
-}
 
 RecordFilter record_filter_from(const Call& call) {
   const spec::Value query = call.query();
@@ -36,7 +29,7 @@ RecordFilter record_filter_from(const Call& call) {
     filter.subject = Subject::of(job->parse(spec::parse_job_id));
   }
   if (filter.subject) {
-    require_known(*filter.subject, call.backend.reader);
+    call.backend.reader.require(*filter.subject);
   }
   return filter;
 }

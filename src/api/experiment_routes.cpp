@@ -10,7 +10,6 @@
 #include "spec/sweep/experiment_options.h"
 #include "store/experiment_rows.h"
 #include "store/experiment_search.h"
-#include "store/pruned_ids.h"
 
 namespace corq::api {
 namespace {
@@ -34,9 +33,7 @@ class ExperimentEvents final : public net::Stream {
             wake();
           }
         })) {
-    if (!backend_.reader.find(id_)) {
-      throw store::missing(backend_.reader, Subject::of(id_));
-    }
+    backend_.reader.require(Subject::of(id_));
   }
 
   Piece next() override {

@@ -9,7 +9,6 @@
 #include "os/digest.h"
 #include "os/home.h"
 #include "os/machine.h"
-#include "store/pruned_ids.h"
 
 namespace corq::api {
 namespace {
@@ -69,20 +68,17 @@ LogFile::LogFile(const Backend& backend, ReplicaKey key) : backend_(backend), ke
 }
 
 void LogFile::refresh() {
-  const std::optional<Job> job = backend_.reader.find(key_.job);
-  if (!job) {
-    throw store::missing(backend_.reader, Subject::of(key_.job));
-  }
-  const ReplicaStatus& status = status_of(*job, key_);
+  const Job job = backend_.reader.get(key_.job);
+  const ReplicaStatus& status = status_of(job, key_);
   if (!status.log) {
     throw not_found(fmt::format("attempt {} of job {} has no output, since it has not run",
                                 key_.attempt, number_of(key_.job)));
   }
-  owner_ = job->user;
+  owner_ = job.user;
   span_ = *status.log;
   // A service's replica may run again for as long as its attempt lasts.
-  const Attempt& attempt = job->attempts[static_cast<std::size_t>(key_.attempt - 1)];
-  has_ended_ = job->spec.is_service ? attempt.finished_at.has_value() : status.ending.has_value();
+  const Attempt& attempt = job.attempts[static_cast<std::size_t>(key_.attempt - 1)];
+  has_ended_ = job.spec.is_service ? attempt.finished_at.has_value() : status.ending.has_value();
 }
 
 std::int64_t LogFile::size() const {

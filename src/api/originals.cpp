@@ -15,21 +15,12 @@
 #include "spec/masking.h"
 #include "spec/quantities.h"
 #include "store/environment_rows.h"
-#include "store/pruned_ids.h"
 
 namespace corq::api {
 namespace {
 
 using spec::Sight;
 using spec::Value;
-
-Job find_job(const Call& call, JobId id) {
-  std::optional<Job> job = call.backend.reader.find(id);
-  if (!job) {
-    throw store::missing(call.backend.reader, Subject::of(id));
-  }
-  return std::move(*job);
-}
 
 /// Empty for a job that ran in an image of its own.
 std::string environment_of(const Call& call, const Job& job) {
@@ -112,7 +103,7 @@ void lay_over_original(const Call& call, Wish& wish) {
   if (like == nullptr) {
     return;
   }
-  const Job original = find_job(call, like->parse(spec::parse_job_id));
+  const Job original = call.backend.reader.get(like->parse(spec::parse_job_id));
   const bool is_own = original.user == call.caller.user;
   spec::Json inherited = options_of(call, original, is_own ? Sight::whole : Sight::stranger);
   if (spec::has_option(options, "command")) {
@@ -157,7 +148,7 @@ void settle_with_original(const Wish& wish, JobSpec& job) {
 }
 
 std::string borrow_environment(const Call& call, const Value& id) {
-  const Job lender = find_job(call, id.parse(spec::parse_job_id));
+  const Job lender = call.backend.reader.get(id.parse(spec::parse_job_id));
   if (lender.user != call.caller.user) {
     throw forbidden(fmt::format("job {} is {}'s; only its owner may use its environment",
                                 number_of(lender.id), lender.user));
@@ -170,7 +161,7 @@ std::string borrow_environment(const Call& call, const Value& id) {
 }
 
 net::Response get_job_submission(const Call& call) {
-  const Job job = find_job(call, call.job);
+  const Job job = call.backend.reader.get(call.job);
   const bool is_own = job.user == call.caller.user;
   spec::ObjectWriter writer;
   writer("user", job.user);

@@ -5,7 +5,6 @@
 #include "api/listings.h"
 #include "os/digest.h"
 #include "spec/job_view.h"
-#include "store/pruned_ids.h"
 
 namespace corq::api {
 namespace {
@@ -20,9 +19,7 @@ class JobEvents final : public net::Stream {
       : backend_(call.backend),
         id_(call.job),
         changes_(backend_.controller.watch(id_, call.request.wake)) {
-    if (!backend_.reader.find(id_)) {
-      throw store::missing(backend_.reader, Subject::of(id_));
-    }
+    backend_.reader.require(Subject::of(id_));
   }
 
   Piece next() override {

@@ -86,6 +86,15 @@ std::optional<Experiment> select_with_best(Database& database, ExperimentId id) 
   return experiment;
 }
 
+template <typename Id>
+auto find_or_throw(Reader& reader, Id id) {
+  auto found = reader.find(id);
+  if (!found) {
+    throw missing(reader, Subject::of(id));
+  }
+  return std::move(*found);
+}
+
 constexpr std::size_t kMostTextInAPage = std::size_t{2} << 20U;
 
 std::size_t size_of(const std::vector<std::string>& words) {
@@ -260,6 +269,22 @@ std::shared_ptr<const Blueprint> Reader::blueprint(ExperimentId id) {
   std::shared_ptr<const Blueprint> found;
   read([&](Database& database) { found = select_blueprint(database, id); });
   return found;
+}
+
+Job Reader::get(JobId id) {
+  return find_or_throw(*this, id);
+}
+
+Experiment Reader::get(ExperimentId id) {
+  return find_or_throw(*this, id);
+}
+
+void Reader::require(Subject subject) {
+  if (subject.is_experiment) {
+    get(subject.experiment());
+  } else {
+    get(subject.job());
+  }
 }
 
 std::optional<PostedResult> Reader::find_posted(const std::string& user, const std::string& id) {

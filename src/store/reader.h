@@ -43,6 +43,11 @@ class Reader {
   std::vector<Experiment> list_experiments(const JobFilter& filter, const Page& page);
   std::shared_ptr<const Blueprint> blueprint(ExperimentId id);
 
+  /// As `find`, but they throw for one that is not stored, and say if it may have been pruned.
+  Job get(JobId id);
+  Experiment get(ExperimentId id);
+  void require(Subject subject);
+
   std::optional<PostedResult> find_posted(const std::string& user, const std::string& id);
 
   /// Runs `look` on one snapshot, and again if the database is away for a moment.
