@@ -4,6 +4,7 @@
 
 #include "api/access.h"
 #include "api/job_rules.h"
+#include "model/letdown.h"
 #include "model/lifecycle.h"
 #include "spec/submission.h"
 
@@ -44,6 +45,17 @@ void refuse_to_rename_as_owner(const Identity& caller, const Job& job, const Job
   }
 }
 
+/// For a change after which the job may run again, so that its team and its owner matter.
+control::Edit letting_run(const Identity& caller, const Membership& membership,
+                          void (*transition)(Job&, Time)) {
+  return [&caller, &membership, transition](Job& job, Time now) {
+    require_owner(caller, job.user, job.id);
+    transition(job, now);
+    membership.require(job.spec.team);
+    require_enabled_owner(job, membership.roster());
+  };
+}
+
 }  // namespace
 
 control::Edit approving(const Identity& caller) {
@@ -66,21 +78,11 @@ control::Edit pausing(const Identity& caller, bool restart) {
 }
 
 control::Edit resuming(const Identity& caller, const Membership& membership) {
-  return [&caller, &membership](Job& job, Time now) {
-    require_owner(caller, job.user, job.id);
-    lifecycle::resume(job, now);
-    membership.require(job.spec.team);
-    require_enabled_owner(job, membership.roster());
-  };
+  return letting_run(caller, membership, lifecycle::resume);
 }
 
 control::Edit requeuing(const Identity& caller, const Membership& membership) {
-  return [&caller, &membership](Job& job, Time now) {
-    require_owner(caller, job.user, job.id);
-    lifecycle::requeue(job, now);
-    membership.require(job.spec.team);
-    require_enabled_owner(job, membership.roster());
-  };
+  return letting_run(caller, membership, lifecycle::requeue);
 }
 
 control::Edit amending(const Call& call, const Membership& membership, const Amendment& amendment,
@@ -114,12 +116,13 @@ control::Edit amending(const Call& call, const Membership& membership, const Ame
 }
 
 std::optional<std::string> why_retry_was_undone(const Job& job) {
-  if (job.state != JobState::cancelled || job.reason != Reason::dependency) {
+  const std::optional<Letdown> letdown = letdown_of(job);
+  if (!letdown) {
     return std::nullopt;
   }
   return fmt::format(
       "job {} is {}; {}", number_of(job.id), job.message,
-      job.message.ends_with("pruned") ? "submit it anew with --like" : "retry that first");
+      letdown == Letdown::pruned ? "submit it anew with --like" : "retry that first");
 }
 
 }  // namespace corq::api

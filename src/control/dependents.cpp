@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "model/hold.h"
+#include "model/letdown.h"
 #include "model/lifecycle.h"
 #include "store/pruned_ids.h"
 
@@ -138,11 +139,11 @@ void Dependents::judge(Subject child, Time now) {
     return;
   }
   if (const std::optional<Dependency> unmet = first_unmeetable(own.after)) {
-    const char* const letdown =
-        unmet->awaited == Awaited::success ? "did not succeed" : "did not fail";
+    const Letdown outcome =
+        unmet->awaited == Awaited::success ? Letdown::did_not_succeed : Letdown::did_not_fail;
+    const bool is_gone = is_pruned(unmet->on, host_, campaigns_, store_);
     const std::string message =
-        fmt::format("cancelled, since {} {}", unmet->on.title(),
-                    is_pruned(unmet->on, host_, campaigns_, store_) ? "has been pruned" : letdown);
+        describe_letdown(unmet->on.title(), is_gone ? Letdown::pruned : outcome);
     if (child.is_experiment) {
       campaigns_.edit(child.experiment()).drop_waiting(Reason::dependency, message, now);
     } else {

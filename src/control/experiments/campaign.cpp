@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "model/letdown.h"
 #include "model/lifecycle.h"
 #include "model/plural.h"
 #include "spec/masking.h"
@@ -179,7 +180,7 @@ void Campaign::review_cell(Cell cell, Time now) {
   std::optional<Event> verdict;
   if (prospect == Prospect::doomed) {
     verdict = {now, JobState::cancelled, Reason::dependency,
-               fmt::format("cancelled, since {} did not succeed", cause)};
+               describe_letdown(cause, Letdown::did_not_succeed)};
   } else if (prospect == Prospect::skipped) {
     verdict = {now, JobState::cancelled, Reason::condition,
                fmt::format("left out, since {} was", cause)};
