@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "app/home_database.h"
+#include "model/advice.h"
 #include "os/files.h"
 #include "os/machine.h"
 
@@ -85,11 +86,6 @@ spec::Config config_for_takeover(const ConfigSource& read_config, const spec::Co
   return config;
 }
 
-/// What follows a semicolon is advice for a server that gives up.
-std::string without_advice(const std::string& message) {
-  return message.substr(0, message.find("; "));
-}
-
 }  // namespace
 
 Seat take_seat(const os::Home& home, const ConfigSource& read_config) {
@@ -108,7 +104,8 @@ void stand_by(const os::Home& home, const ConfigSource& read_config, int stop_fd
       serve(try_as_standby(home, read_again));
       return;
     } catch (const store::Occupied& error) {
-      obstacle = without_advice(error.what());
+      // Its advice is for a server that gives up.
+      obstacle = split_off_advice(error.what()).cause;
     } catch (const store::Unreachable& error) {
       obstacle = error.what();
     }

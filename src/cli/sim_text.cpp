@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "cli/terminal.h"
+#include "model/advice.h"
 #include "model/format.h"
 #include "model/plural.h"
 #include "spec/text.h"
@@ -157,8 +158,9 @@ std::string render_teams(const Columns& columns, const std::vector<Measure>& mea
 
 std::string describe(const sim::LeftOut& jobs, std::string_view verb, std::string_view what) {
   // The advice to look at the server's nodes is of no use for those of a file.
-  const std::string reason = jobs.first_reason.substr(
-      0, std::min(jobs.first_reason.find("; see `corq"), jobs.first_reason.find("; `corq")));
+  const auto [cause, advice] = split_off_advice(jobs.first_reason);
+  const bool points_to_server = advice.starts_with("see `corq") || advice.starts_with("`corq");
+  const std::string& reason = points_to_server ? cause : jobs.first_reason;
   return fmt::format("{} {} that {}, {}job {}: {}", verb, format_count(jobs.count, "job"), what,
                      jobs.count == 1 ? "" : "first ", spec::in_quotes(jobs.first_id), reason);
 }

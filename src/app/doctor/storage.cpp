@@ -9,6 +9,7 @@
 
 #include "app/doctor/checks.h"
 #include "app/home_database.h"
+#include "model/advice.h"
 #include "model/format.h"
 #include "os/files.h"
 #include "store/copies.h"
@@ -100,11 +101,8 @@ void check_database(const Topic& topic, const os::Home& home, const spec::Config
   } catch (const store::Unreachable& error) {
     topic.problem(error.what(), "start PostgreSQL, or correct `database:` in the config");
   } catch (const std::runtime_error& error) {
-    // In these errors, advice follows a semicolon.
-    const std::string_view message = error.what();
-    const std::size_t end = message.find("; ");
-    topic.problem(std::string(message.substr(0, end)),
-                  end == std::string_view::npos ? "" : std::string(message.substr(end + 2)));
+    const auto [cause, advice] = split_off_advice(error.what());
+    topic.problem(cause, advice);
   }
 }
 
