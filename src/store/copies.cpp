@@ -10,6 +10,7 @@
 #include "os/files.h"
 #include "store/columns.h"
 #include "store/experiment_rows.h"
+#include "store/pruned_ids.h"
 #include "store/schema.h"
 #include "store/sqlite.h"
 
@@ -56,8 +57,7 @@ LastIds last_ids_in(const std::string& path) {
     throw std::runtime_error(path + " has no tables");
   }
   Database database(path, Access::read);
-  return {JobId{database.number("SELECT seq FROM sqlite_sequence WHERE name = 'jobs'")},
-          last_experiment_id(database)};
+  return {last_job_id(database), last_experiment_id(database)};
 }
 
 void skip_ids(const std::string& path, const LastIds& ids) {

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "model/format.h"
+#include "model/plural.h"
 #include "monitor/retention/log_folder.h"
 #include "monitor/sample_history.h"
 #include "os/log.h"
@@ -240,8 +241,7 @@ std::string Pruning::summary() const {
   std::string text;
   const auto add = [&](std::string_view before, std::int64_t count, std::string_view noun) {
     if (count > 0) {
-      text += fmt::format("{}{}{} {}{}", text.empty() ? "" : ", ", before, count, noun,
-                          count == 1 ? "" : "s");
+      text += fmt::format("{}{}{}", text.empty() ? "" : ", ", before, format_count(count, noun));
     }
   };
   add("", jobs_, "job");
