@@ -113,3 +113,14 @@ def docker_corq(docker):
         corq = DockerCorq(Path(folder).resolve(), docker)
         yield corq
         corq.close()
+
+
+def data_folder(corq):
+    """Makes a folder with the files `top` and `sub/inner`, which anybody may write to."""
+    folder = corq.folder / "data"
+    (folder / "sub").mkdir(parents=True)
+    (folder / "top").write_text("top\n")
+    (folder / "sub/inner").write_text("inner\n")
+    for path in [folder, *folder.rglob("*")]:
+        path.chmod(0o777)
+    return folder

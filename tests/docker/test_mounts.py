@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from bed import ADA, BOB, IMAGE
+from bed import ADA, BOB, IMAGE, data_folder
 from harness import until
 
 MIB = 1 << 20
@@ -24,12 +24,7 @@ def refusal(corq, *flags, **options):
 
 def workspace(corq, *flags):
     """Makes the workspace `data`, at /data, which anybody could write to."""
-    folder = corq.folder / "data"
-    (folder / "sub").mkdir(parents=True)
-    (folder / "top").write_text("top\n")
-    (folder / "sub/inner").write_text("inner\n")
-    for path in [folder, *folder.rglob("*")]:
-        path.chmod(0o777)
+    folder = data_folder(corq)
     corq("workspace", "set", "data", "--host", folder, "--at", "/data", *flags)
     return folder
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bed import ADA, BOB, IMAGE
+from bed import ADA, BOB, IMAGE, data_folder
 from harness import until
 from kube_bed import HOST, NODES
 
@@ -38,12 +38,7 @@ def claim(corq, folder):
 @pytest.fixture(params=["host", "claim"])
 def data(request, corq):
     """The folder of the workspace `data`, at /data, which anybody could write to."""
-    folder = corq.folder / "data"
-    (folder / "sub").mkdir(parents=True)
-    (folder / "top").write_text("top\n")
-    (folder / "sub/inner").write_text("inner\n")
-    for path in [folder, *folder.rglob("*")]:
-        path.chmod(0o777)
+    folder = data_folder(corq)
     volume = claim(corq, folder) if request.param == "claim" else None
     source = ["--claim", "disk"] if volume else ["--host", folder]
     corq("workspace", "set", "data", *source, "--at", "/data")

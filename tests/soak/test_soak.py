@@ -5,7 +5,6 @@ import dataclasses
 import json
 import os
 import shutil
-import signal
 import tempfile
 import time
 from pathlib import Path
@@ -17,10 +16,10 @@ from cluster import PROGRAMS, Database, Postgres
 from faults import SHARES, Faults
 from kube_bed import Kube
 from needs import BUILD, need
+from private_engine import private_engine
 from sites import ClusterSite, LocalSite
 from soak import Soak
 from summary import figures, summary
-from test_engine_faults import PrivateEngine
 
 SEED = int(os.environ.get("CORQ_SEED", 1))
 JOBS = int(os.environ.get("CORQ_JOBS", 300))
@@ -49,12 +48,8 @@ def kube():
 
 @pytest.fixture
 def engine(folder):
-    engine = PrivateEngine(folder("docker"))
-    engine.live_restore = SEED % 4 >= 2
-    engine.start()
-    engine("load", "--input", Path(os.environ["TESTBED"], "image.tar"))
-    yield engine
-    engine.end(signal.SIGTERM)
+    with private_engine(folder("docker"), live_restore=SEED % 4 >= 2) as engine:
+        yield engine
 
 
 @pytest.fixture
