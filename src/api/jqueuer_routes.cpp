@@ -2,6 +2,7 @@
 
 #include "api/access.h"
 #include "api/handlers.h"
+#include "api/repeats.h"
 #include "api/submissions.h"
 #include "os/machine.h"
 #include "spec/job_options.h"
@@ -22,19 +23,24 @@ void require_setting(const Call& call) {
   }
 }
 
+net::Response plain_text(std::string text) {
+  net::Response response{.headers = {{"Content-Type", "text/plain; charset=utf-8"},
+                                     {"X-Content-Type-Options", "nosniff"}}};
+  response.body = std::move(text);
+  return response;
+}
+
 /// JQueuer's clients expect plain text, also in a refusal.
 net::Response in_plain_text(const Call& call,
                             const std::function<std::string(const spec::Value& body)>& handle) {
-  net::Response response{.headers = {{"Content-Type", "text/plain; charset=utf-8"},
-                                     {"X-Content-Type-Options", "nosniff"}}};
   try {
     require_setting(call);
-    response.body = handle(spec::read_lenient_json(call.request.body, ""));
+    return plain_text(handle(spec::read_lenient_json(call.request.body, "")));
   } catch (const Error& refusal) {
+    net::Response response = plain_text(refusal.what());
     response.status = status_for(refusal.kind());
-    response.body = refusal.what();
+    return response;
   }
-  return response;
 }
 
 const spec::Value& required(const spec::Value& body, std::string_view name) {
@@ -55,18 +61,24 @@ std::optional<Experiment> holder_of(const std::string& name, store::Reader& read
   return std::nullopt;
 }
 
+std::string say_added(ExperimentId id) {
+  return name_of(id) + " has been added & started successfully ! \n";
+}
+
 }  // namespace
 
 net::Response jqueuer_add(const Call& call) {
-  return in_plain_text(call, [&](const spec::Value& file) {
+  const auto add = [&](const spec::Value& file) {
     control::NewExperiment request =
         apply_for_experiment(call, {spec::jqueuer_options(file), plain_login(call)}).request;
     if (request.blueprint.stages.front().spec.snapshot) {
       throw invalid("the config's defaults ask for a snapshot, which only `corq submit` can make");
     }
-    const Experiment accepted = call.backend.controller.submit(std::move(request));
-    return name_of(accepted.id) + " has been added & started successfully ! \n";
-  });
+    return say_added(call.backend.controller.submit(std::move(request)).id);
+  };
+  return take_once(
+      call, Queues::experiment, [&] { return in_plain_text(call, add); },
+      [](Subject first) { return plain_text(say_added(first.experiment())); });
 }
 
 net::Response jqueuer_delete(const Call& call) {

@@ -4,6 +4,7 @@
 #include "api/job_rules.h"
 #include "api/notify_rules.h"
 #include "api/originals.h"
+#include "api/repeats.h"
 #include "api/submission_reading.h"
 #include "api/submissions.h"
 #include "model/field_error.h"
@@ -115,6 +116,18 @@ void require_dependencies(const Backend& backend, const std::vector<Dependency>&
   }
 }
 
+net::Response created(const Job& job) {
+  net::Response response = job_response(job, 201);
+  response.headers.emplace_back("Location", fmt::format("/api/v1/jobs/{}", number_of(job.id)));
+  return response;
+}
+
+net::Response created(const Experiment& experiment) {
+  net::Response response = json_response(spec::show_experiment(experiment), 201);
+  response.headers.emplace_back("Location", "/api/v1/experiments/" + name_of(experiment.id));
+  return response;
+}
+
 net::Response take_job(const Call& call, Wish wish) {
   const Backend& backend = call.backend;
   const std::string& user = call.caller.user;
@@ -154,9 +167,8 @@ net::Response take_job(const Call& call, Wish wish) {
       .environment = std::move(submission.caller.environment),
       .request = request_key(call.request),
   });
-  net::Response response = job_response(accepted, 201);
+  net::Response response = created(accepted);
   warn_of_each(response, warnings);
-  response.headers.emplace_back("Location", fmt::format("/api/v1/jobs/{}", number_of(accepted.id)));
   if (is_plain && accepted.spec.resources.memory && !backend.enforces_memory) {
     warn(response, "the memory is reserved, but its limit is not enforced; `corq nodes` says why");
   }
@@ -188,9 +200,7 @@ net::Response take_experiment(const Call& call, const Wish& wish) {
     backend.controller.check(request);
     return ask_for_source(with_source, unmeasured);
   } else {
-    const Experiment accepted = backend.controller.submit(std::move(request));
-    response = json_response(spec::show_experiment(accepted), 201);
-    response.headers.emplace_back("Location", "/api/v1/experiments/" + name_of(accepted.id));
+    response = created(backend.controller.submit(std::move(request)));
   }
   warn_of_each(response, warnings);
   warn_of_each(response, wish.warnings);
@@ -198,23 +208,35 @@ net::Response take_experiment(const Call& call, const Wish& wish) {
   return response;
 }
 
+net::Response submit(const Call& call, Queues queues, const std::function<net::Response()>& take) {
+  return take_once(call, queues, take, [&](Subject first) {
+    return first.is_experiment ? created(call.backend.experiment(first.experiment()))
+                               : created(call.backend.job(first.job()));
+  });
+}
+
 }  // namespace
 
 net::Response submit_job(const Call& call) {
-  Wish wish = read_prepared_wish(call);
-  if (wish.is_experiment) {
-    throw invalid("these options make an experiment; send them to /api/v1/experiments");
-  }
-  return take_job(call, std::move(wish));
+  return submit(call, Queues::job, [&] {
+    Wish wish = read_prepared_wish(call);
+    if (wish.is_experiment) {
+      throw invalid("these options make an experiment; send them to /api/v1/experiments");
+    }
+    return take_job(call, std::move(wish));
+  });
 }
 
 net::Response submit_experiment(const Call& call) {
-  return take_experiment(call, read_prepared_wish(call));
+  return submit(call, Queues::experiment,
+                [&] { return take_experiment(call, read_prepared_wish(call)); });
 }
 
 net::Response submit_written(const Call& call) {
-  Wish wish = read_written_wish(call);
-  return wish.is_experiment ? take_experiment(call, wish) : take_job(call, std::move(wish));
+  return submit(call, Queues::either, [&] {
+    Wish wish = read_written_wish(call);
+    return wish.is_experiment ? take_experiment(call, wish) : take_job(call, std::move(wish));
+  });
 }
 
 }  // namespace corq::api

@@ -26,9 +26,8 @@ constexpr auto kCheckPeriod = std::chrono::seconds(1);
 constexpr auto kDoubtPatience = std::chrono::seconds(5);
 constexpr auto kPauseInDoubt = std::chrono::milliseconds(200);
 
-std::exception_ptr not_saved(const std::string& cause) {
-  return std::make_exception_ptr(Error(
-      Error::Kind::unavailable, "nothing was changed, since it could not be saved: " + cause));
+std::string not_saved(const std::string& cause) {
+  return "nothing was changed, since it could not be saved: " + cause;
 }
 
 bool waits(const Job& job) {
@@ -389,7 +388,7 @@ void Controller::process(Inbox& inbox) {
         command.apply(now);
       }
     } catch (const store::Unreachable& error) {
-      command.failure = not_saved(error.what());
+      command.failure = std::make_exception_ptr(store::Unreachable(not_saved(error.what())));
     } catch (...) {
       command.failure = std::current_exception();
     }
@@ -498,7 +497,7 @@ void Controller::turn_away(Inbox& inbox, const std::string& cause) {
   unstored_reports_.insert(unstored_reports_.begin(), inbox.reports.begin(), inbox.reports.end());
   for (Command& command : inbox.commands) {
     if (command.apply && !command.failure) {
-      command.failure = not_saved(cause);
+      command.failure = std::make_exception_ptr(Error(Error::Kind::unavailable, not_saved(cause)));
     }
   }
 }

@@ -9,6 +9,7 @@
 #include "store/environment_rows.h"
 #include "store/postgres/writer.h"
 #include "store/pruned_ids.h"
+#include "store/request_rows.h"
 #include "store/schema.h"
 
 namespace corq::store {
@@ -99,14 +100,7 @@ std::string Store::environment_of(JobId id) {
 
 std::optional<std::pair<JobId, std::string>> Store::find_request(const std::string& user,
                                                                  const std::string& key) {
-  Query row = database_.query(
-      R"(SELECT id, request_digest FROM jobs WHERE "user" = ? AND request_key = ?)");
-  if (!bind_all(row, user, key).step()) {
-    return std::nullopt;
-  }
-  std::pair<JobId, std::string> found;
-  read_all(row, found.first, found.second);
-  return found;
+  return select_job_request(database_, user, key);
 }
 
 Transaction Store::begin() {

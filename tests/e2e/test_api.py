@@ -297,6 +297,43 @@ def test_idempotency_key_holds_across_a_restart(corq, api):
     assert len(corq.json("ls", "--all")) == 1
 
 
+@pytest.mark.parametrize("change", ["team", "snapshot"])
+def test_repeat_is_answered_though_a_new_submission_would_be_refused(corq, change):
+    job = {"command": "true", "hold": True, "team": "vision"}
+    sweep = {**job, "array": "1-2"}
+    requests = [
+        (JOBS, job),
+        ("/api/v1/experiments", sweep),
+        ("/api/v1/submissions", {"options": job}),
+        ("/api/v1/submissions", {"options": sweep}),
+    ]
+
+    def send_all(prefix, **more):
+        return [
+            corq.request("POST", path, body | more, {"Idempotency-Key": f"{prefix}{at}"})
+            for at, (path, body) in enumerate(requests)
+        ]
+
+    def told(answers):
+        return [(each.status, each.json.get("id"), each.headers["Location"]) for each in answers]
+
+    corq("team", "set", "vision")
+    first = send_all("stored")
+    if change == "team":
+        corq("cancel", "--all")
+        corq("team", "rm", "vision")
+    else:
+        corq("server", "stop")
+        corq.configure(TWO_GPUS + "defaults: {snapshot: true}")
+        corq("ls")
+
+    assert [answer.json["id"] for answer in first] == [1, "e1", 4, "e2"]
+    assert told(send_all("stored")) == told(first)
+    for refused in send_all("new") + send_all("stored", file=None):
+        assert refused.status in (400, 428)
+    assert len(corq.json("ls", "--all")) == 6
+
+
 def test_pages_link_to_the_next(api):
     for _ in range(5):
         api("POST", JOBS, {"command": ["true"], "name": "a&b c", "begin": "1h"}, 201)

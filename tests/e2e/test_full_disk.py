@@ -94,6 +94,21 @@ def test_jobs_live_on_and_wait_and_can_be_cancelled(corq, disk):
     accounts.check_every_job(corq)
 
 
+@pytest.mark.parametrize("disk", ["blocks"], indirect=True)
+def test_repeat_of_a_stored_submission_is_answered(corq, disk):
+    def send(key):
+        body = {"command": "true", "hold": True}
+        return corq.request("POST", "/api/v1/jobs", body, {"Idempotency-Key": key})
+
+    corq("ls")
+    first = send("stored")
+    disk.fill()
+    repeat, new = send("stored"), send("new")
+
+    assert (repeat.status, repeat.json["id"]) == (201, first.json["id"])
+    assert new.status == 503 and disk.complaint in new.json["detail"]
+
+
 @pytest.mark.parametrize("how", ["killed", "stopped"])
 def test_server_starts_or_says_why_not(corq, disk, how):
     gate = corq.gate()

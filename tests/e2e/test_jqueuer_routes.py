@@ -32,6 +32,18 @@ def test_the_routes_are_off_unless_asked_for(corq):
     assert (response.status, b"jqueuer: true" in response.content) == (404, True)
 
 
+def test_a_repeat_is_answered_though_the_routes_are_off_by_then(corq, send):
+    jobs = {"id": "j", "count": 1, "tasks": {"id": "t", "count": 1}}
+    file = {"container_name": "a", "command": ["true"], "jobs": jobs}
+    first = corq.request("POST", "/experiment/add", file, {"Idempotency-Key": "k"})
+    corq("server", "stop")
+    corq.configure(TWO_GPUS)
+    corq("ls")
+    repeat = corq.request("POST", "/experiment/add", file, {"Idempotency-Key": "k"})
+
+    assert (first.status, repeat.status, repeat.content) == (200, 200, first.content)
+
+
 def test_a_deleted_experiment_lets_its_job_finish_and_frees_its_name(corq, send):
     gate = corq.gate()
     file = {
