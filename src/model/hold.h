@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <string_view>
 #include <utility>
 
 #include "model/job.h"
@@ -11,6 +12,10 @@ namespace corq {
 inline bool take_wish_for_hold(JobSpec& spec) {
   return spec.terms->asks_for_hold && std::exchange(spec.terms.edit().asks_for_hold, false);
 }
+
+/// Begins the message of an experiment's job that was paused when another's end cancelled it. Most
+/// such jobs have no history to tell that.
+inline constexpr std::string_view kWasPaused = "paused, then ";
 
 inline bool was_paused_when_cancelled(const Job& job) {
   const auto before =

@@ -4,6 +4,7 @@
 #include <list>
 #include <mutex>
 
+#include "model/hold.h"
 #include "os/digest.h"
 #include "spec/experiment_json.h"
 #include "spec/sweep/expansion.h"
@@ -208,11 +209,13 @@ std::vector<Member> select_members(Database& database, const Experiment& experim
   members.reserve(static_cast<std::size_t>(experiment.size));
   Pacer(database).in_parts(jobs_of(experiment), [&](std::int64_t first, std::int64_t last) {
     Query rows = database.query(
-        "SELECT state, reason, length(spec) FROM jobs WHERE id BETWEEN ? AND ? ORDER BY id");
+        "SELECT state, reason, length(spec), message FROM jobs WHERE id BETWEEN ? AND ? ORDER BY "
+        "id");
     bind_all(rows, first, last);
     while (rows.step()) {
       Member& member = members.emplace_back();
       read_all(rows, member.state, member.reason, member.is_stored);
+      member.is_stored = member.is_stored || rows.text().starts_with(kWasPaused);
     }
   });
   if (std::ssize(members) != experiment.size) {

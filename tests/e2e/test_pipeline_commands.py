@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 BRANCHES = """
 pipeline:
   a: {command: echo $CORQ_ATTEMPT > $OUTPUT_DIR/n, outputs: {number: n}}
@@ -95,3 +97,32 @@ def test_what_was_held_comes_back_held_after_its_dependency_is_retried(corq):
     assert corq.json("show", sweep)["state"] == "paused"
     corq("resume", held, sweep)
     corq("wait", held, sweep)
+
+
+@pytest.mark.parametrize(
+    "flags, retry",
+    [([], [1]), ([], ["e1", "--from", "a"]), (["--fail-fast"], ["e1"])],
+    ids=["job", "from", "fail-fast"],
+)
+def test_paused_stages_come_back_paused_when_an_earlier_one_is_retried(corq, flags, retry):
+    flow = """
+      pipeline:
+        a: test $CORQ_ATTEMPT = 2
+        b: {command: 'true', after: a, array: 1-3}
+    """
+    corq.experiment("--hold", *flags, "-f", write(corq, "flow.yaml", flow))
+    # Job 2 is held with no history of its own, 3 is paused by itself, and 4 is free.
+    corq("resume", 3, 4)
+    corq("pause", 3)
+    corq("resume", 1)
+    corq("wait", "e1", code=1)
+    cancelled = corq.job(2)
+    corq.kill_server()
+
+    corq("retry", *retry)
+
+    corq("wait", 4)
+    assert [corq.job(job)["state"] for job in (2, 3, "e1")] == ["paused"] * 3
+    assert cancelled["message"].startswith("paused, then cancelled, since ")
+    corq("resume", "e1")
+    corq("wait", "e1")

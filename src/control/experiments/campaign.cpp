@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "model/hold.h"
 #include "model/letdown.h"
 #include "model/lifecycle.h"
 #include "model/plural.h"
@@ -32,6 +33,34 @@ void append_ranges(std::vector<IdRange>& ranges, const std::vector<IdRange>& lat
       ranges.push_back(range);
     }
   }
+}
+
+void append_shift(std::vector<Shift>& shifts, Shift shift) {
+  // A batch may do the same to each of a million rows.
+  Shift* const last = shifts.empty() ? nullptr : &shifts.back();
+  if (last != nullptr && last->event == shift.event &&
+      last->ranges.back().last < shift.ranges.front().first) {
+    append_ranges(last->ranges, shift.ranges);
+  } else {
+    shifts.push_back(std::move(shift));
+  }
+}
+
+/// What `event` is for a job that was paused, so that its hold outlasts the end and the retry of
+/// another. Nothing where it is the same as for any job.
+std::optional<Event> keeping_hold(Event event, const Experiment& experiment) {
+  if (event.state == JobState::queued) {
+    return Event{event.at, JobState::paused, Reason::user, "paused; it waits until resumed"};
+  }
+  const bool is_for_another = event.reason == Reason::dependency ||
+                              event.reason == Reason::condition ||
+                              event.reason == Reason::fail_fast;
+  // One that is called off as a whole comes back paused as a whole.
+  if (!is_for_another || experiment.halt == Reason::dependency) {
+    return std::nullopt;
+  }
+  event.message.insert(0, kWasPaused);
+  return event;
 }
 
 /// For an experiment that has ended by itself.
@@ -223,7 +252,15 @@ std::optional<std::string> Campaign::failed_condition(Cell cell) const {
 }
 
 std::int64_t Campaign::shift(Span span, const Chooser& is_chosen, const Event& event) {
-  Shift shift{event};
+  const std::optional<Event> for_paused = keeping_hold(event, record_);
+  const auto keeps_hold = [&](const Member& member, JobId id) {
+    if (member.state == JobState::cancelled) {
+      return member.is_stored && host_.job(id).message.starts_with(kWasPaused);
+    }
+    return member.state == JobState::paused && is_finished(event.state);
+  };
+  Shift usual{event};
+  Shift paused{for_paused.value_or(Event())};
   std::int64_t count = 0;
   for (std::int64_t number = span.first; number < span.end; ++number) {
     const Member& member = progress_.member(number);
@@ -232,24 +269,22 @@ std::int64_t Campaign::shift(Span span, const Chooser& is_chosen, const Event& e
     }
     ++count;
     const JobId id = record_.job_at(number);
+    const bool is_kept = for_paused && keeps_hold(member, id);
+    Shift& shift = is_kept ? paused : usual;
     if (host_.held(id) != nullptr) {
-      host_.change(id, event.at, [&](Job& job) { apply_shift(job, event); });
+      host_.change(id, event.at, [&](Job& job) { apply_shift(job, shift.event); });
     } else {
       shift.add(id);
-      progress_.set(number, {event.state, event.reason, member.is_stored});
+      // The hold is in its row alone, so that must be read from now on.
+      progress_.set(number, {shift.event.state, shift.event.reason, member.is_stored || is_kept});
     }
   }
-  if (!shift.ranges.empty()) {
-    is_changed_ = true;
-    news_.shifted.push_back({shift.ranges.front().first, shift.ranges.back().last});
-    news_.has_revived_jobs = news_.has_revived_jobs || !is_finished(event.state);
-    // A batch may do the same to each of a million rows.
-    Shift* const last = shifts_.empty() ? nullptr : &shifts_.back();
-    if (last != nullptr && last->event == event &&
-        last->ranges.back().last < shift.ranges.front().first) {
-      append_ranges(last->ranges, shift.ranges);
-    } else {
-      shifts_.push_back(std::move(shift));
+  for (Shift* shift : {&usual, &paused}) {
+    if (!shift->ranges.empty()) {
+      is_changed_ = true;
+      news_.shifted.push_back({shift->ranges.front().first, shift->ranges.back().last});
+      news_.has_revived_jobs = news_.has_revived_jobs || !is_finished(event.state);
+      append_shift(shifts_, std::move(*shift));
     }
   }
   return count;
