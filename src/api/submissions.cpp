@@ -11,6 +11,7 @@
 #include "os/crypto.h"
 #include "os/digest.h"
 #include "os/machine.h"
+#include "spec/bulk.h"
 #include "spec/json.h"
 #include "spec/limits.h"
 #include "spec/masking.h"
@@ -147,6 +148,9 @@ Application apply_for_experiment(const Call& call, const spec::Submission& submi
                            .request = request_key(call.request)}};
   admit_stages(call, team, application);
   const Blueprint& blueprint = application.request.blueprint;
+  for (const Stage& stage : blueprint.stages) {
+    spec::refuse_bulky_replicas(stage.spec, submission.caller.environment);
+  }
   const JobSpec& first = blueprint.stages.front().spec;
   application.request.experiment.notify = choice_of_all(blueprint.stages);
   std::string& name = application.request.experiment.name;

@@ -9,6 +9,7 @@
 #include "api/submissions.h"
 #include "model/field_error.h"
 #include "os/machine.h"
+#include "spec/bulk.h"
 #include "spec/dependency_keys.h"
 #include "spec/experiment_json.h"
 #include "spec/job_options.h"
@@ -51,18 +52,20 @@ const JobSpec& job_with_source(const Blueprint& blueprint) {
 
 /// Throws if the job with the largest inputs could never fit.
 void check_grown_memory(const Blueprint& blueprint, control::Controller& controller) {
-  std::optional<JobSpec> largest;
+  std::optional<std::int64_t> largest;
+  std::optional<Bytes> most;
   for (std::int64_t number = 0; !blueprint.input_sizes.empty() && number < blueprint.size();
        ++number) {
     if (blueprint.stages[blueprint.position_of(number).stage].spec.terms->memory_growth) {
-      JobSpec job = spec::member_spec(blueprint, number, std::nullopt);
-      if (!largest || job.resources.memory > largest->resources.memory) {
-        largest = std::move(job);
+      const std::optional<Bytes> memory = spec::member_inputs(blueprint, number).resources.memory;
+      if (memory > most) {
+        largest = number;
+        most = memory;
       }
     }
   }
   if (largest) {
-    controller.check(*largest);
+    controller.check(spec::member_spec(blueprint, *largest, std::nullopt));
   }
 }
 
@@ -137,6 +140,7 @@ net::Response take_job(const Call& call, Wish wish) {
   job.team = team;
   settle_with_original(wish, job);
   require_priority(call, job);
+  spec::refuse_bulky_replicas(job, submission.caller.environment);
   std::vector<std::string> warnings = require_container(backend, user, job);
   warnings.insert(warnings.end(), wish.warnings.begin(), wish.warnings.end());
   if (wish.is_written) {

@@ -8,6 +8,8 @@
 #include <limits>
 #include <ranges>
 
+#include "model/sweep_param.h"
+
 namespace corq {
 namespace {
 
@@ -86,21 +88,42 @@ std::string sampled_value(const Axis& axis, std::uint64_t bits) {
   return fmt::format("{:.6g}", value);
 }
 
-void add_point(const Sweep& sweep, std::int64_t point, Params& params) {
+template <typename Filter>
+void add_point(const Sweep& sweep, std::int64_t point, const Filter& is_wanted, Params& params) {
   if (sweep.samples > 0) {
     const std::int64_t size = grid_size(sweep.axes);
     if (size == kUncountable) {
       for (const Axis& axis : sweep.axes) {
-        params[axis.name] = sampled_value(axis, draw(sweep, axis, point));
+        if (is_wanted(axis.name)) {
+          params[axis.name] = sampled_value(axis, draw(sweep, axis, point));
+        }
       }
       return;
     }
     point = shuffled(point, size, sweep.seed);
   }
   for (const Axis& axis : std::views::reverse(sweep.axes)) {
-    params[axis.name] = value_of(axis, point % axis.size());
+    if (is_wanted(axis.name)) {
+      params[axis.name] = value_of(axis, point % axis.size());
+    }
     point /= axis.size();
   }
+}
+
+template <typename Filter>
+Params some_params_at(const Sweep& sweep, std::int64_t position, const Filter& is_wanted) {
+  position /= indices_of(sweep);
+  const std::int64_t points = points_of(sweep);
+  Params params;
+  auto cell = sweep.cells.begin() + position / points * std::ssize(sweep.columns);
+  for (const std::string& column : sweep.columns) {
+    if (is_wanted(column)) {
+      params[column] = *cell;
+    }
+    ++cell;
+  }
+  add_point(sweep, position % points, is_wanted, params);
+  return params;
 }
 
 }  // namespace
@@ -118,15 +141,14 @@ std::int64_t size_of(const Sweep& sweep) {
 }
 
 Params params_at(const Sweep& sweep, std::int64_t position) {
-  position /= indices_of(sweep);
-  const std::int64_t points = points_of(sweep);
-  Params params;
-  auto cell = sweep.cells.begin() + position / points * std::ssize(sweep.columns);
-  for (const std::string& column : sweep.columns) {
-    params[column] = *cell++;
-  }
-  add_point(sweep, position % points, params);
-  return params;
+  return some_params_at(sweep, position, [](const std::string& /*name*/) { return true; });
+}
+
+std::optional<std::string> param_at(const Sweep& sweep, std::int64_t position,
+                                    const std::string& name) {
+  Params found =
+      some_params_at(sweep, position, [&](const std::string& other) { return other == name; });
+  return found.empty() ? std::nullopt : std::optional(std::move(found.begin()->second));
 }
 
 std::int64_t index_at(const Sweep& sweep, std::int64_t position) {

@@ -1,6 +1,7 @@
 #include "spec/experiment_json.h"
 
 #include <cmath>
+#include <utility>
 
 #include "spec/job_json.h"
 
@@ -56,8 +57,9 @@ constexpr auto kStageFields = [](auto& io, auto& stage) {
   if_set(io, "when", stage.when);
 };
 
+/// All but its stages.
 constexpr auto kBlueprintFields = [](auto& io, auto& blueprint) {
-  io("kind", blueprint.kind)("rows", blueprint.rows)("stages", blueprint.stages);
+  io("kind", blueprint.kind)("rows", blueprint.rows);
   map_field(io, "input_sizes", blueprint.input_sizes);
   io("literal", blueprint.is_literal);
 };
@@ -136,7 +138,6 @@ CORQ_DEFINE_CODEC(Sweep, kSweepFields)
 CORQ_DEFINE_CODEC(Edge, kEdgeFields)
 CORQ_DEFINE_CODEC(Condition, kConditionFields)
 CORQ_DEFINE_CODEC(Stage, kStageFields)
-CORQ_DEFINE_CODEC(Blueprint, kBlueprintFields)
 CORQ_DEFINE_CODEC(RowCounts, kRowCountsFields)
 CORQ_DEFINE_CODEC(RunTimes, kRunTimesFields)
 CORQ_DEFINE_CODEC(Experiment, kStoredFields)
@@ -155,6 +156,32 @@ void Codec<Tally>::decode(const Json& json, Tally& value) {
   for (const std::string_view word : kWords<JobState>) {
     reader(word, value[from_word<JobState>(word).value()]);
   }
+}
+
+std::string write_blueprint(const Blueprint& blueprint) {
+  ObjectWriter writer;
+  kBlueprintFields(writer, blueprint);
+  std::string text = dump_json(writer.take());
+  text.pop_back();
+  text += R"(,"stages":[)";
+  for (const Stage& stage : blueprint.stages) {
+    text += &stage == &blueprint.stages.front() ? "" : ",";
+    text += dump_json(encode(stage));
+  }
+  text += "]}";
+  return text;
+}
+
+Blueprint read_blueprint(Json json) {
+  Blueprint blueprint;
+  const ObjectReader reader(json);
+  kBlueprintFields(reader, blueprint);
+  Json& stages = json.at("stages");
+  blueprint.stages.reserve(stages.size());
+  for (Json& stage : stages) {
+    blueprint.stages.push_back(decode_as<Stage>(std::exchange(stage, nullptr)));
+  }
+  return blueprint;
 }
 
 Json show_experiment(const Experiment& experiment) {

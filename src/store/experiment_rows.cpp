@@ -133,7 +133,7 @@ void insert_experiment(Database& database, const Experiment& experiment, const B
       id, experiment.user, experiment.name, experiment.team, experiment.finished_at,
       part(&RequestKey::key), part(&RequestKey::digest), spec::dump_json(spec::encode(experiment)));
   run(database, "INSERT INTO blueprints VALUES (?, ?, ?)", id, os::random_token(),
-      spec::dump_json(spec::encode(blueprint)));
+      spec::write_blueprint(blueprint));
   insert_members(database, experiment, blueprint, environment_id);
 }
 
@@ -197,8 +197,9 @@ std::shared_ptr<const Blueprint> select_blueprint(Database& database, Experiment
   const std::string token = text_of("SELECT token FROM blueprints WHERE experiment_id = ?");
   std::shared_ptr<const Blueprint> blueprint = cache.find(token);
   if (!blueprint) {
-    blueprint = std::make_shared<Blueprint>(spec::decode_as<Blueprint>(
-        spec::parse_json(text_of("SELECT content FROM blueprints WHERE experiment_id = ?"))));
+    spec::Json json =
+        spec::parse_json(text_of("SELECT content FROM blueprints WHERE experiment_id = ?"));
+    blueprint = std::make_shared<Blueprint>(spec::read_blueprint(std::move(json)));
     cache.add(token, blueprint);
   }
   return blueprint;

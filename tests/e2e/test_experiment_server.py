@@ -52,6 +52,37 @@ def test_a_repeated_submission_queues_nothing_more(corq):
     assert len(corq.json("ls")) == 3
 
 
+def test_copies_of_options_are_limited(corq):
+    def stages(count):
+        return {f"s{at}": "true" for at in range(count)}
+
+    def variables(count):
+        return {f"V{at}": "1" for at in range(count)}
+
+    # One such letter counts six times, so this stands for 6 MB.
+    long_folder = {"folder": "/" + "\x7f" * 10**6}
+    many_edges = {"a": {"pipeline": stages(1001)}, "b": {"command": "true", "after": ["a"] * 1000}}
+    sweep = {"command": "true", "array": "1-64"}
+    gang = {"command": "true", "replicas": 1000, "cpus": 0.001}
+    for body, cause in [
+        ({"pipeline": stages(3000), "env": variables(1500)}, "more than 2000000 values"),
+        ({"pipeline": stages(3000), "env": {"A": "x" * 50_000}}, "more than 128 MiB"),
+        ({"pipeline": stages(30), "caller": long_folder}, "more than 128 MiB"),
+        ({"pipeline": many_edges}, "more than 1000000 dependencies"),
+        ({**sweep, "env": variables(32_000)}, "would hold 64 of these jobs at once"),
+        ({**sweep, **gang, "env": variables(2000)}, "each of the 1000 replicas"),
+    ]:
+        assert cause in post(corq, {**body, "hold": True}, 400)["detail"]
+
+    large = {"caller": {"environment": {"A": "x" * 140_000}}, "hold": True}
+    refusal = corq.request("POST", "/api/v1/jobs", {**gang, **large})
+    assert (refusal.status, refusal.json["field"]) == (400, "replicas")
+    lone = corq.request("POST", "/api/v1/jobs", {**gang, "hold": True}).json["id"]
+    refusal = corq.request("PATCH", f"/api/v1/jobs/{lone}", {"env": variables(2000)})
+    assert (refusal.status, refusal.json["field"]) == (400, "replicas")
+    assert post(corq, {"pipeline": stages(1000), **large})["id"] == "e1"
+
+
 def test_one_job_that_can_never_run_refuses_the_whole(corq):
     stages = {"fits": {"command": "true"}, "large": {"command": "true", "gpus": 3}}
 

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "model/field_error.h"
+#include "spec/bulk.h"
 #include "spec/dependency_keys.h"
 #include "spec/job_templates.h"
 #include "spec/quantities.h"
@@ -74,14 +75,16 @@ HardestValues hardest_values(const Sweep& sweep) {
 /// So that no job fails to be made later.
 void try_filling(const Stage& stage, const HardestValues& of_rows) {
   HardestValues params = hardest_values(stage.sweep);
-  params.insert(of_rows.begin(), of_rows.end());
-  params.emplace("index", Hardest{"0", 1});
+  if (!of_rows.contains("index")) {
+    params.emplace("index", Hardest{"0", 1});
+  }
   const auto hardest_of = [&](const std::string& name) {
     const auto& secrets = stage.spec.terms->secrets;
     if (const auto secret = secrets.find(variable_for(name)); secret != secrets.end()) {
       return Hardest{"*****", secret->second.size()};
     }
-    if (!params.contains(name)) {
+    if (!params.contains(name) && !of_rows.contains(name)) {
+      params.insert(of_rows.begin(), of_rows.end());
       std::vector<std::string_view> names;
       for (const auto& [known, value] : params) {
         names.emplace_back(known);
@@ -89,7 +92,7 @@ void try_filling(const Stage& stage, const HardestValues& of_rows) {
       throw invalid("param",
                     fmt::format("{{{{{}}}}} is no parameter{}", name, suggestion(name, names)));
     }
-    return params.at(name);
+    return params.contains(name) ? params.at(name) : of_rows.at(name);
   };
   JobSpec trial = stage.spec;
   std::size_t bytes = 0;
@@ -103,6 +106,20 @@ void try_filling(const Stage& stage, const HardestValues& of_rows) {
     }
     return std::optional(std::move(hardest.value));
   });
+}
+
+Bulk bulk_of_parameters(const Sweep& sweep) {
+  Bulk bulk;
+  for (const Axis& axis : sweep.axes) {
+    bulk.add(axis.name);
+    for (const std::string& value : axis.values) {
+      bulk.add(value);
+    }
+  }
+  for (const std::string& cell : sweep.cells) {
+    bulk.add(cell);
+  }
+  return bulk;
 }
 
 /// Makes the stages of one submission.
@@ -132,12 +149,15 @@ class StageMaker {
     });
     stage.spec = resolve_pattern(part_, defaults_, setting_.now, setting_.home);
     if (source != nullptr) {
-      bind_template(*source, blueprint_.rows, name.empty(), stage);
+      bind_template(*source, blueprint_.rows, name.empty(), stage, found_in_rows_);
     }
     if (is_experiment_ && (stage.spec.is_service || stage.spec.has_terminal)) {
       throw invalid(stage.spec.is_service ? "service" : "terminal",
                     fmt::format("a job of an experiment {}",
                                 stage.spec.is_service ? "is no service" : "has no terminal"));
+    }
+    if (is_experiment_) {
+      weigh(stage);
     }
     if (!blueprint_.is_literal) {
       try_filling(stage, of_rows_);
@@ -146,6 +166,16 @@ class StageMaker {
   }
 
  private:
+  /// Options are not all that a stage inherits: a template, the defaults and the folder count too.
+  void weigh(const Stage& stage) {
+    const Bulk job = bulk_of(stage.spec);
+    const std::int64_t rows = std::min(size_of(blueprint_.rows), kMostJobsInAnExperiment);
+    refuse_bulky_sweep(job, rows * std::min(size_of(stage.sweep), kMostJobsInAnExperiment));
+    bulk_ += job;
+    bulk_ += bulk_of_parameters(stage.sweep);
+    refuse_bulky_stages(bulk_);
+  }
+
   const UserTemplate* template_for(const std::vector<Value>& options) {
     const std::optional<TemplateName> wanted = user_template_in(options);
     if (!wanted) {
@@ -166,13 +196,20 @@ class StageMaker {
   HardestValues of_rows_;
   bool is_experiment_;
   std::map<std::pair<std::string, int>, UserTemplate> templates_;
+  std::set<const Parameter*> found_in_rows_;
+  Bulk bulk_;
 };
 
 std::vector<Stage> make_stages(const Outline& outline, StageMaker& maker) {
   std::vector<Stage> stages;
+  stages.reserve(outline.entries().size());
   for (const Outline::Entry& entry : outline.entries()) {
+    std::vector<Value> options;
+    for (const Value* option : entry.options) {
+      options.push_back(*option);
+    }
     try {
-      stages.push_back(maker.make(entry.name, entry.options));
+      stages.push_back(maker.make(entry.name, std::move(options)));
     } catch (const Error& failure) {
       // An option's own error has its place already.
       const std::string file = entry.place.substr(0, entry.place.rfind(':') + 1);
@@ -289,7 +326,7 @@ std::vector<Place> unmeasured_inputs(const Blueprint& blueprint) {
     if (!grows(blueprint.stages[blueprint.position_of(number).stage])) {
       continue;
     }
-    const JobSpec spec = member_spec(blueprint, number, std::nullopt);
+    const JobSpec spec = member_inputs(blueprint, number);
     for (const Input& input : spec.routine->inputs) {
       if (input.stage.empty() && !input.size && seen.insert(name_of(input.place)).second) {
         places.push_back(input.place);

@@ -7,6 +7,7 @@
 
 #include "model/batch.h"
 #include "model/lifecycle.h"
+#include "model/sweep_param.h"
 #include "spec/sweep/placeholders.h"
 
 namespace corq::spec {
@@ -31,15 +32,25 @@ Params params_of(const Blueprint& blueprint, const Position& at) {
   return params;
 }
 
-Lookup lookup_in(const Params& params, std::int64_t index, const Terms& terms) {
-  return [&params, index, &terms](const std::string& name) -> std::optional<std::string> {
-    if (const auto param = params.find(name); param != params.end()) {
-      return param->second;
+/// It works out only what it is asked, since a submission fills in the names of all its jobs.
+Lookup lookup_for(const Blueprint& blueprint, std::int64_t number) {
+  return [&blueprint, number](const std::string& name) -> std::optional<std::string> {
+    const Position at = blueprint.position_of(number);
+    const Stage& stage = blueprint.stages[at.stage];
+    if (!blueprint.is_literal) {
+      if (std::optional<std::string> own = param_at(stage.sweep, at.trial, name)) {
+        return own;
+      }
+      if (std::optional<std::string> of_row = param_at(blueprint.rows, at.row, name)) {
+        return of_row;
+      }
     }
-    if (const auto secret = terms.secrets.find(variable_for(name)); secret != terms.secrets.end()) {
+    const auto& secrets = stage.spec.terms->secrets;
+    if (const auto secret = secrets.find(variable_for(name)); secret != secrets.end()) {
       return secret->second;
     }
-    return name == "index" ? std::optional(std::to_string(index)) : std::nullopt;
+    return name == "index" ? std::optional(std::to_string(index_of(blueprint, number)))
+                           : std::nullopt;
   };
 }
 
@@ -76,6 +87,15 @@ void connect_files(Routine& routine, const Blueprint& blueprint, const Position&
   }
 }
 
+void note_input_sizes(Routine& routine, const Blueprint& blueprint) {
+  for (Input& input : routine.inputs) {
+    if (const auto known = blueprint.input_sizes.find(name_of(input.place));
+        known != blueprint.input_sizes.end()) {
+      input.size = known->second;
+    }
+  }
+}
+
 /// Only jobs that differ in nothing but their index are what Slurm calls an array.
 void place_in_array(JobSpec& spec, const Blueprint& blueprint, std::int64_t number) {
   const Sweep& rows = blueprint.rows;
@@ -107,19 +127,14 @@ JobSpec member_spec(const Blueprint& blueprint, std::int64_t number,
   if (blueprint.is_literal) {
     spec.name = member_name(blueprint, number);
   } else {
-    fill_spec(spec, lookup_in(trial.params, trial.index, *stage.spec.terms));
+    fill_spec(spec, lookup_for(blueprint, number));
   }
   if (!spec.routine->inputs.empty() || !spec.routine->outputs.empty()) {
     Routine& routine = spec.routine.edit();
     if (experiment) {
       connect_files(routine, blueprint, at, *experiment);
     }
-    for (Input& input : routine.inputs) {
-      if (const auto known = blueprint.input_sizes.find(name_of(input.place));
-          known != blueprint.input_sizes.end()) {
-        input.size = known->second;
-      }
-    }
+    note_input_sizes(routine, blueprint);
   }
   if (spec.batch && experiment) {
     place_in_array(spec, blueprint, number);
@@ -135,9 +150,20 @@ std::string member_name(const Blueprint& blueprint, std::int64_t number) {
     return pattern.name;
   }
   JobSpec named{.name = pattern.name};
-  const Params params = blueprint.is_literal ? Params() : params_of(blueprint, at);
-  fill_spec(named, lookup_in(params, index_of(blueprint, number), *pattern.terms));
+  fill_spec(named, lookup_for(blueprint, number));
   return named.name;
+}
+
+JobSpec member_inputs(const Blueprint& blueprint, std::int64_t number) {
+  const JobSpec& pattern = blueprint.stages[blueprint.position_of(number).stage].spec;
+  JobSpec spec{.terms = pattern.terms};
+  spec.routine.edit().inputs = pattern.routine->inputs;
+  if (!blueprint.is_literal) {
+    fill_spec(spec, lookup_for(blueprint, number));
+  }
+  note_input_sizes(spec.routine.edit(), blueprint);
+  grow_memory(spec);
+  return spec;
 }
 
 Job member_job(const Experiment& experiment, const Blueprint& blueprint, std::int64_t number) {

@@ -17,6 +17,9 @@ JobSpec member_spec(const Blueprint& blueprint, std::int64_t number,
 /// The name in its spec, for less work.
 std::string member_name(const Blueprint& blueprint, std::int64_t number);
 
+/// Likewise, a spec that has only its inputs and the memory that grows with them.
+JobSpec member_inputs(const Blueprint& blueprint, std::int64_t number);
+
 /// The job as it was when it had just been submitted.
 Job member_job(const Experiment& experiment, const Blueprint& blueprint, std::int64_t number);
 

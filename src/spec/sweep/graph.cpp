@@ -13,21 +13,23 @@ namespace {
 constexpr std::size_t kMostEdges = 1'000'000;
 constexpr std::size_t kMostOfACycleShown = 12;
 
-/// Connects one stage.
+/// Connects one stage. `edges` counts those of all stages as they are named, repeats too.
 class Linker {
  public:
-  Linker(const Outline& outline, std::vector<Stage>& stages, std::size_t index)
+  Linker(const Outline& outline, std::vector<Stage>& stages, std::size_t index, std::size_t& edges)
       : outline_(outline),
         stages_(stages),
         entry_(outline.entries()[index]),
-        stage_(stages[index]) {}
+        stage_(stages[index]),
+        edges_(edges) {}
 
   void connect() {
     for (const Outline::Link& link : entry_.links) {
-      const std::string key = link.value.name();
-      const Value where{.key = entry_.name + ": " + key, .place = link.value.place};
+      const Value& named = *link.value;
+      const std::string key = named.name();
+      const Value where{.key = entry_.name + ": " + key, .place = named.place};
       for (const Value& item :
-           link.value.kind == Value::Kind::text ? std::vector{link.value} : link.value.as_list()) {
+           named.kind == Value::Kind::text ? std::vector{named} : named.as_list()) {
         if (key == "when") {
           add_condition(item.as_text(), link.scope, where);
         } else {
@@ -44,10 +46,18 @@ class Linker {
   }
 
  private:
+  void count_edges(Outline::Span parents) {
+    edges_ += parents.end - parents.first;
+    if (edges_ > kMostEdges) {
+      throw invalid(fmt::format("the pipeline has more than {} dependencies", kMostEdges));
+    }
+  }
+
   void add_edges(std::string_view names, bool needs_success, const std::string& scope,
                  const Value& where) {
     for (const std::string_view name : split(names, ',')) {
       const Outline::Span span = outline_.find(std::string(trimmed(name)), scope, where);
+      count_edges(span);
       for (std::size_t parent = span.first; parent < span.end; ++parent) {
         stage_.after.push_back({parent, needs_success});
       }
@@ -60,6 +70,7 @@ class Linker {
       throw where.error(fmt::format("{} is a pipeline; name one of its jobs, such as {}", name,
                                     stages_[span.first].name));
     }
+    count_edges(span);
     implied_.push_back(span.first);
     return span.first;
   }
@@ -133,6 +144,7 @@ class Linker {
   std::vector<Stage>& stages_;
   const Outline::Entry& entry_;
   Stage& stage_;
+  std::size_t& edges_;
   std::vector<std::size_t> implied_;
 };
 
@@ -190,11 +202,7 @@ void refuse_cycle(const Outline& outline, const std::vector<Stage>& stages) {
 void connect_stages(const Outline& outline, std::vector<Stage>& stages) {
   std::size_t edges = 0;
   for (std::size_t index = 0; index < stages.size(); ++index) {
-    Linker(outline, stages, index).connect();
-    edges += stages[index].after.size();
-    if (edges > kMostEdges) {
-      throw invalid(fmt::format("the pipeline has more than {} dependencies", kMostEdges));
-    }
+    Linker(outline, stages, index, edges).connect();
   }
   refuse_cycle(outline, stages);
 }

@@ -15,26 +15,16 @@ namespace {
 constexpr std::size_t kLongestName = 64;
 constexpr std::size_t kMostEntries = 50'000;
 constexpr std::size_t kMostNamesSuggested = 20;
-constexpr std::size_t kMostBytesInherited = std::size_t{1} << 30U;
 
-/// Roughly what a copy takes in memory.
-std::size_t bytes_in(const Value& value) {
-  std::size_t bytes = sizeof(Value) + value.key.size() + value.place.size() + value.text.size();
-  for (const Value& item : value.items) {
-    bytes += bytes_in(item);
-  }
-  return bytes;
-}
-
-std::size_t bytes_in(const Outline::Entry& entry) {
-  std::size_t bytes = 0;
-  for (const Value& option : entry.options) {
-    bytes += bytes_in(option);
+Bulk bulk_handed_down(const Outline::Entry& entry) {
+  Bulk bulk;
+  for (const Value* option : entry.options) {
+    bulk += bulk_of(*option);
   }
   for (const Outline::Link& link : entry.links) {
-    bytes += bytes_in(link.value);
+    bulk += bulk_of(*link.value);
   }
-  return bytes;
+  return bulk;
 }
 
 /// It names a folder, and stands before the dot of JOB.OUTPUT.
@@ -88,7 +78,11 @@ std::vector<Value> options_of(const Value& entry) {
 
 Outline::Outline(const Value& entries, const std::vector<Value>& inherited, bool is_pipeline)
     : is_pipeline_(is_pipeline) {
-  add_all(entries, {.options = inherited});
+  Entry whole;
+  for (const Value& option : inherited) {
+    whole.options.push_back(keep(option));
+  }
+  add_all(entries, whole);
 }
 
 void Outline::add_all(const Value& entries, const Entry& around) {
@@ -98,11 +92,11 @@ void Outline::add_all(const Value& entries, const Entry& around) {
   if (entries.items.empty()) {
     throw entries.error("there are no jobs in it");
   }
-  bytes_inherited_ += bytes_in(around) * std::min(entries.items.size(), kMostEntries);
-  if (bytes_inherited_ > kMostBytesInherited) {
-    throw entries.error(
-        "each entry gets a copy of the options around it, and those come to more than 1 GiB; for "
-        "many jobs of one kind, use `array` or `params`");
+  inherited_ += bulk_handed_down(around).times(std::min(entries.items.size(), kMostEntries));
+  try {
+    refuse_bulky_stages(inherited_);
+  } catch (const Error& refusal) {
+    throw entries.error(refusal.what());
   }
   for (std::size_t position = 0; position < entries.items.size(); ++position) {
     add(entries.items[position], position, around);
@@ -140,18 +134,18 @@ void Outline::add(const Value& value, std::size_t position, const Entry& around)
   std::erase_if(own, [](const Value& option) { return option.is_null(); });
   const Value* nested = find_option(own, has_option(own, "jobs") ? "jobs" : "pipeline");
   if (std::ranges::any_of(own, says_what_runs)) {
-    std::erase_if(entry.options, says_what_runs);
+    std::erase_if(entry.options, [](const Value* option) { return says_what_runs(*option); });
   }
   if (!value.key.empty() || is_pipeline_) {
-    entry.options.push_back({.kind = Value::Kind::text, .key = "name", .text = entry.name});
+    entry.options.push_back(keep({.kind = Value::Kind::text, .key = "name", .text = entry.name}));
   }
   for (const Value& option : own) {
     refuse_misplaced(option, nested != nullptr);
     const std::string key = option.name();
     if (key == "after" || key == "after_any" || key == "when") {
-      entry.links.push_back({option, entry.scope});
+      entry.links.push_back({keep(option), entry.scope});
     } else if (&option != nested && !(key == "name" && is_pipeline_ && value.key.empty())) {
-      entry.options.push_back(option);
+      entry.options.push_back(keep(option));
     }
   }
 

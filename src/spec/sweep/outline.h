@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
+#include <deque>
 #include <string>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
+#include "spec/bulk.h"
 #include "spec/document.h"
 
 namespace corq::spec {
@@ -21,7 +23,7 @@ class Outline {
 
   /// An `after`, `after_any` or `when`, with the pipeline in which its names are looked up first.
   struct Link {
-    Value value;
+    const Value* value = nullptr;
     std::string scope;
   };
 
@@ -29,12 +31,14 @@ class Outline {
     std::string name;  ///< Its whole path.
     std::string scope;
     std::string place;
-    std::vector<Value> options;  ///< Those around it, then its own.
-    std::vector<Link> links;     ///< Likewise.
+    std::vector<const Value*> options;  ///< Those around it, then its own.
+    std::vector<Link> links;            ///< Likewise.
   };
 
   /// `inherited` are the options of all entries. Only in a pipeline must each have a plain name.
   Outline(const Value& entries, const std::vector<Value>& inherited, bool is_pipeline);
+  Outline(const Outline&) = delete;
+  Outline& operator=(const Outline&) = delete;
 
   const std::vector<Entry>& entries() const { return entries_; }
 
@@ -46,9 +50,11 @@ class Outline {
   void add_all(const Value& entries, const Entry& around);
   void add(const Value& value, std::size_t position, const Entry& around);
   std::string path_for(const Value& value, std::size_t position, const Entry& around) const;
+  const Value* keep(Value option) { return &options_.emplace_back(std::move(option)); }
 
   bool is_pipeline_;
-  std::size_t bytes_inherited_ = 0;
+  std::deque<Value> options_;  ///< Each once, however many entries it holds for.
+  Bulk inherited_;
   std::vector<Entry> entries_;
   std::unordered_map<std::string, Span> spans_;
 };

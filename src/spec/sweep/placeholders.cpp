@@ -122,8 +122,9 @@ std::string fill_text(std::string_view text, const Lookup& lookup) {
   while (!text.empty()) {
     const std::optional<Placeholder> found = placeholder_at(text);
     const std::optional<std::string> value = found ? lookup(found->name) : std::nullopt;
-    filled += value ? *value : text.substr(0, 1);
-    text.remove_prefix(value ? found->length : 1);
+    const std::string_view plain = text.substr(0, text.find('{', 1));
+    filled += value ? *value : plain;
+    text.remove_prefix(value ? found->length : plain.size());
   }
   return filled;
 }

@@ -93,7 +93,14 @@ bool take_secret(const std::string& name, const Sweep& rows, Stage& stage) {
 
 }  // namespace
 
-void bind_template(const UserTemplate& source, const Sweep& rows, bool is_alone, Stage& stage) {
+void bind_template(const UserTemplate& source, const Sweep& rows, bool is_alone, Stage& stage,
+                   std::set<const Parameter*>& found_in_rows) {
+  const auto check_in_rows = [&](const Parameter& parameter) {
+    if (!found_in_rows.contains(&parameter) && check_in(rows, parameter)) {
+      found_in_rows.insert(&parameter);
+    }
+    return found_in_rows.contains(&parameter);
+  };
   refuse_unknown(source, stage.sweep);
   if (is_alone) {
     refuse_unknown(source, rows);
@@ -105,7 +112,7 @@ void bind_template(const UserTemplate& source, const Sweep& rows, bool is_alone,
     const std::string field = "param." + parameter.name;
     const bool is_given = blaming(field, [&] {
       return is_secret ? take_secret(parameter.name, rows, stage)
-                       : check_in(stage.sweep, parameter) || check_in(rows, parameter);
+                       : check_in(stage.sweep, parameter) || check_in_rows(parameter);
     });
     if (is_given) {
       continue;
