@@ -18,10 +18,10 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Files, links and folders by their paths, with their sizes.
-using Listing = std::map<fs::path, std::int64_t>;
+using FileSizes = std::map<fs::path, std::int64_t>;
 
 void list_tree(const os::WorkTree& tree, const std::vector<std::string>& environment,
-               const fs::path& home, Listing& into) {
+               const fs::path& home, FileSizes& into) {
   for (const std::string& name : tree.unignored_files()) {
     const fs::path path = fs::path(tree.root()) / name;
     const fs::file_status status = fs::symlink_status(path);
@@ -40,13 +40,13 @@ void list_tree(const os::WorkTree& tree, const std::vector<std::string>& environ
   }
 }
 
-void refuse_above(Bytes limit, const Listing& files, const fs::path& root) {
+void refuse_above(Bytes limit, const FileSizes& files, const fs::path& root) {
   Bytes total;
   for (const auto& [path, size] : files) {
     total += Bytes{size};
   }
   if (total > limit) {
-    const auto& [path, size] = *std::ranges::max_element(files, {}, &Listing::value_type::second);
+    const auto& [path, size] = *std::ranges::max_element(files, {}, &FileSizes::value_type::second);
     throw invalid(fmt::format(
         "a snapshot of {} would copy {}, above the limit of {}; the largest file is {} ({}). Add "
         "data to .gitignore, or raise --snapshot-limit",
@@ -65,7 +65,7 @@ fs::path target_for_copy(const fs::path& link, const fs::path& root) {
   return target.is_relative() ? target : whole.lexically_relative(link.parent_path());
 }
 
-void copy_files(const Listing& files, const fs::path& from, const fs::path& to) {
+void copy_files(const FileSizes& files, const fs::path& from, const fs::path& to) {
   for (const auto& [path, size] : files) {
     const fs::path copy = to / path.lexically_relative(from);
     fs::create_directories(copy.parent_path());
@@ -107,7 +107,7 @@ Snapshot::Snapshot(const std::string& folder, const std::vector<std::string>& en
                     folder));
   }
   os::make_directories(store);
-  Listing files;
+  FileSizes files;
   list_tree(*tree, environment, fs::canonical(store).parent_path(), files);
   refuse_above(limit, files, tree->root());
 

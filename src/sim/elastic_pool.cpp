@@ -38,9 +38,9 @@ class Pool {
 };
 
 /// A sweep's jobs, as they start and end.
-class Progress {
+class SweepProgress {
  public:
-  explicit Progress(const Sweep& sweep)
+  explicit SweepProgress(const Sweep& sweep)
       : next_(sweep.run_times.begin()),
         load_{.waiting = std::ssize(sweep.run_times), .estimate = sweep.estimate} {}
 
@@ -80,7 +80,7 @@ class Progress {
 PoolRun run_on_pool(const Sweep& sweep, const Staffer& staffer) {
   PoolRun run;
   Pool pool;
-  Progress progress(sweep);
+  SweepProgress progress(sweep);
   Duration now{};
   bool could_meet = true;
   while (!progress.is_over()) {

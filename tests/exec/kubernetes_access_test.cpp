@@ -79,30 +79,30 @@ TEST_F(KubernetesAccess, MergesFilesSoThatTheFirstToDefineANameWins) {
   const std::string first = write("a/config", R"(
 contexts: [{name: other, context: {cluster: c, user: u, namespace: vision}}]
 users: [{name: u, user: {tokenFile: token}}])");
-  const Surroundings around{.kubeconfig = fmt::format("{}:{}::{}", folder.file("missing"), first,
-                                                      write("b/config", with_user("token: t")))};
+  const ClusterHints hints{.kubeconfig = fmt::format("{}:{}::{}", folder.file("missing"), first,
+                                                     write("b/config", with_user("token: t")))};
 
-  EXPECT_EQ(find_access({}, around).token.file, folder.file("a/token"));
-  EXPECT_EQ(find_access({}, around).server(), "https://lab.invalid:443");
-  EXPECT_EQ(find_access({.context = "other"}, around).name_space, "vision");
-  EXPECT_EQ(find_access({.context = "other", .name_space = "corq"}, around).name_space, "corq");
-  EXPECT_THAT(refusal([&] { find_access({.context = "othr"}, around); }),
+  EXPECT_EQ(find_access({}, hints).token.file, folder.file("a/token"));
+  EXPECT_EQ(find_access({}, hints).server(), "https://lab.invalid:443");
+  EXPECT_EQ(find_access({.context = "other"}, hints).name_space, "vision");
+  EXPECT_EQ(find_access({.context = "other", .name_space = "corq"}, hints).name_space, "corq");
+  EXPECT_THAT(refusal([&] { find_access({.context = "othr"}, hints); }),
               HasSubstr(R"(there is no context "othr"; did you mean "other"?)"));
 }
 
 TEST_F(KubernetesAccess, PrefersThePodsAccountToTheHomeFolder) {
-  Surroundings around{.home = folder.file("home"), .account_folder = folder.file("account")};
-  EXPECT_THAT(refusal([&] { find_access({}, around); }), HasSubstr("there is no kubeconfig"));
+  ClusterHints hints{.home = folder.file("home"), .account_folder = folder.file("account")};
+  EXPECT_THAT(refusal([&] { find_access({}, hints); }), HasSubstr("there is no kubeconfig"));
 
   write("home/.kube/config", with_user("token: t"));
   write("account/token", "t");
   write("account/namespace", "corq\n");
-  EXPECT_EQ(find_access({}, around).url.host, "lab.invalid");
+  EXPECT_EQ(find_access({}, hints).url.host, "lab.invalid");
 
-  around.service_host = "fd00::1";
-  around.service_port = "443";
-  EXPECT_EQ(find_access({}, around).server(), "https://[fd00::1]:443");
-  EXPECT_EQ(find_access({}, around).name_space, "corq");
+  hints.service_host = "fd00::1";
+  hints.service_port = "443";
+  EXPECT_EQ(find_access({}, hints).server(), "https://[fd00::1]:443");
+  EXPECT_EQ(find_access({}, hints).name_space, "corq");
 }
 
 TEST_F(KubernetesAccess, SendsNoCredentialsInTheClear) {

@@ -92,7 +92,7 @@ TEST(KubernetesNodes, CountsAPodAtItsPeakWithSidecarsAndOverhead) {
       {"resources": {"requests": {"cpu": "2", "memory": "2Gi", "nvidia.com/gpu": "1"}}},
       {"resources": {"requests": {"nvidia.com/gpu": "2"}}}, {}]}})");
 
-  EXPECT_EQ(requests_of(pod), (Requests{Cpus{5100}, Bytes{3 * kGibibyte}, 3}));
+  EXPECT_EQ(requests_of(pod), (Amounts{Cpus{5100}, Bytes{3 * kGibibyte}, 3}));
 }
 
 TEST(KubernetesNodes, CountsAPodThatIsBeingResizedAsTheSchedulerDoes) {
@@ -106,8 +106,8 @@ TEST(KubernetesNodes, CountsAPodThatIsBeingResizedAsTheSchedulerDoes) {
         reason)));
   };
 
-  EXPECT_EQ(with_resize("Deferred"), (Requests{Cpus{64000}, Bytes{8 * kGibibyte}, 1}));
-  EXPECT_EQ(with_resize("Infeasible"), (Requests{Cpus{2000}, Bytes{8 * kGibibyte}, 1}));
+  EXPECT_EQ(with_resize("Deferred"), (Amounts{Cpus{64000}, Bytes{8 * kGibibyte}, 1}));
+  EXPECT_EQ(with_resize("Infeasible"), (Amounts{Cpus{2000}, Bytes{8 * kGibibyte}, 1}));
 }
 
 TEST(KubernetesNodes, NamesCardsAsTheLocalInventoryDoes) {

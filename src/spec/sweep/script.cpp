@@ -14,7 +14,7 @@
 namespace corq::spec {
 namespace {
 
-enum class Context { words, backquotes, double_quotes, single_quotes, arithmetic };
+enum class Quoting { words, backquotes, double_quotes, single_quotes, arithmetic };
 
 struct HereDocument {
   std::string last_line;
@@ -70,7 +70,7 @@ class ScriptFiller {
     rest_.remove_prefix(std::min(count, rest_.size()));
   }
 
-  bool enter_at(std::string_view token, Context context) {
+  bool enter_at(std::string_view token, Quoting context) {
     if (!rest_.starts_with(token)) {
       return false;
     }
@@ -106,14 +106,14 @@ class ScriptFiller {
     }
     rest_.remove_prefix(found->length);
     const std::string reference = "${" + variable_for(found->name) + '}';
-    switch (is_evaluated_between(filled_, rest_) ? Context::arithmetic : contexts_.back()) {
-      case Context::arithmetic:
+    switch (is_evaluated_between(filled_, rest_) ? Quoting::arithmetic : contexts_.back()) {
+      case Quoting::arithmetic:
         filled_ += number(found->name, *value, "a shell's arithmetic");
         break;
-      case Context::double_quotes:
+      case Quoting::double_quotes:
         filled_ += reference;
         break;
-      case Context::single_quotes:
+      case Quoting::single_quotes:
         filled_ += "'\"" + reference + "\"'";
         break;
       default:
@@ -129,10 +129,10 @@ class ScriptFiller {
     }
     if (rest_.starts_with("$((")) {
       // One for each of the two parentheses.
-      contexts_.push_back(Context::arithmetic);
-      return enter_at("$((", Context::arithmetic);
+      contexts_.push_back(Quoting::arithmetic);
+      return enter_at("$((", Quoting::arithmetic);
     }
-    return enter_at("$(", Context::words) || enter_at("`", Context::backquotes);
+    return enter_at("$(", Quoting::words) || enter_at("`", Quoting::backquotes);
   }
 
   bool take_comment() {
@@ -192,23 +192,23 @@ class ScriptFiller {
 
   bool take_among_words(char last) {
     if (rest_.starts_with("((")) {
-      contexts_.push_back(Context::arithmetic);
-      return enter_at("((", Context::arithmetic);
+      contexts_.push_back(Quoting::arithmetic);
+      return enter_at("((", Quoting::arithmetic);
     }
-    return leave_at(last) || take_expansion() || enter_at("(", Context::words) ||
-           enter_at("\"", Context::double_quotes) || enter_at("'", Context::single_quotes) ||
+    return leave_at(last) || take_expansion() || enter_at("(", Quoting::words) ||
+           enter_at("\"", Quoting::double_quotes) || enter_at("'", Quoting::single_quotes) ||
            take_comment() || take_here_document();
   }
 
   bool take_special() {
     switch (contexts_.back()) {
-      case Context::single_quotes:
+      case Quoting::single_quotes:
         return leave_at('\'');
-      case Context::double_quotes:
+      case Quoting::double_quotes:
         return leave_at('"') || take_expansion();
-      case Context::arithmetic:
-        return leave_at(')') || enter_at("(", Context::arithmetic);
-      case Context::backquotes:
+      case Quoting::arithmetic:
+        return leave_at(')') || enter_at("(", Quoting::arithmetic);
+      case Quoting::backquotes:
         return take_among_words('`');
       default:
         return take_among_words(')');
@@ -219,7 +219,7 @@ class ScriptFiller {
     // A lone dollar or backslash would join with the reference that follows it.
     const bool is_dangling =
         (rest_.starts_with('$') || rest_.starts_with('\\')) && placeholder_at(rest_.substr(1));
-    if (is_dangling && contexts_.back() != Context::single_quotes) {
+    if (is_dangling && contexts_.back() != Quoting::single_quotes) {
       filled_ += '\\';
       copy(1);
     } else if (!take_special()) {
@@ -230,7 +230,7 @@ class ScriptFiller {
   std::string_view rest_;
   const Lookup& lookup_;
   std::string filled_;
-  std::vector<Context> contexts_{Context::words};
+  std::vector<Quoting> contexts_{Quoting::words};
   std::deque<HereDocument> documents_;  ///< Those that begin on the next line.
 };
 

@@ -12,11 +12,11 @@
 namespace corq::exec::kubernetes {
 namespace {
 
-Access pod_account(const Surroundings& around) {
-  const bool is_ipv6 = around.service_host.find(':') != std::string::npos;
+Access pod_account(const ClusterHints& hints) {
+  const bool is_ipv6 = hints.service_host.find(':') != std::string::npos;
   const std::string address =
-      fmt::format("https://{}:{}", is_ipv6 ? "[" + around.service_host + "]" : around.service_host,
-                  around.service_port.empty() ? "443" : around.service_port);
+      fmt::format("https://{}:{}", is_ipv6 ? "[" + hints.service_host + "]" : hints.service_host,
+                  hints.service_port.empty() ? "443" : hints.service_port);
   const std::optional<net::Url> url = net::Url::parse(address);
   if (!url) {
     throw invalid(fmt::format("KUBERNETES_SERVICE_HOST and _PORT give {}, which is no address",
@@ -24,10 +24,10 @@ Access pod_account(const Surroundings& around) {
   }
   const std::string place = "the pod's service account";
   const std::string name_space =
-      os::try_read_file(around.account_folder + "/namespace").value_or("");
+      os::try_read_file(hints.account_folder + "/namespace").value_or("");
   return {.url = *url,
-          .authority = {.file = around.account_folder + "/ca.crt", .place = place},
-          .token = {.file = around.account_folder + "/token", .place = place},
+          .authority = {.file = hints.account_folder + "/ca.crt", .place = place},
+          .token = {.file = hints.account_folder + "/token", .place = place},
           .name_space = std::string(spec::trimmed(name_space))};
 }
 
@@ -42,18 +42,18 @@ std::vector<std::string> existing_files(const std::string& list) {
   return files;
 }
 
-Access first_access(const spec::KubernetesConfig& config, const Surroundings& around) {
+Access first_access(const spec::KubernetesConfig& config, const ClusterHints& hints) {
   if (!config.kubeconfig.empty()) {
     return read_kubeconfig({config.kubeconfig}, config.context);
   }
-  if (!around.kubeconfig.empty()) {
-    return read_kubeconfig(existing_files(around.kubeconfig), config.context);
+  if (!hints.kubeconfig.empty()) {
+    return read_kubeconfig(existing_files(hints.kubeconfig), config.context);
   }
-  const bool is_in_pod = !around.service_host.empty() && config.context.empty();
-  if (is_in_pod && os::exists(around.account_folder + "/token")) {
-    return pod_account(around);
+  const bool is_in_pod = !hints.service_host.empty() && config.context.empty();
+  if (is_in_pod && os::exists(hints.account_folder + "/token")) {
+    return pod_account(hints);
   }
-  if (const std::string own = around.home + "/.kube/config"; os::exists(own)) {
+  if (const std::string own = hints.home + "/.kube/config"; os::exists(own)) {
     return read_kubeconfig({own}, config.context);
   }
   throw invalid(is_in_pod ? "this pod has no service account token; set its "
@@ -64,7 +64,7 @@ Access first_access(const spec::KubernetesConfig& config, const Surroundings& ar
 
 }  // namespace
 
-Surroundings Surroundings::of_process() {
+ClusterHints ClusterHints::of_process() {
   const auto variable = [](const char* name) {
     return os::environment_variable(name).value_or("");
   };
@@ -74,8 +74,8 @@ Surroundings Surroundings::of_process() {
           .service_port = variable("KUBERNETES_SERVICE_PORT")};
 }
 
-Access find_access(const spec::KubernetesConfig& config, const Surroundings& surroundings) {
-  Access access = first_access(config, surroundings);
+Access find_access(const spec::KubernetesConfig& config, const ClusterHints& hints) {
+  Access access = first_access(config, hints);
   if (!config.name_space.empty()) {
     access.name_space = config.name_space;
   } else if (access.name_space.empty()) {

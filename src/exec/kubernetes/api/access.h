@@ -51,17 +51,17 @@ struct Access {
 };
 
 /// What the process is told of a cluster.
-struct Surroundings {
+struct ClusterHints {
   std::string kubeconfig;  ///< Paths with colons between them.
   std::string home;
   std::string service_host;
   std::string service_port;
   std::string account_folder = "/var/run/secrets/kubernetes.io/serviceaccount";
 
-  static Surroundings of_process();
+  static ClusterHints of_process();
 };
 
 /// From the config's kubeconfig, or else KUBECONFIG, the pod's account or ~/.kube/config.
-Access find_access(const spec::KubernetesConfig& config, const Surroundings& surroundings);
+Access find_access(const spec::KubernetesConfig& config, const ClusterHints& hints);
 
 }  // namespace corq::exec::kubernetes

@@ -181,7 +181,7 @@ class Client::State {
 
 Client::Client(const spec::KubernetesConfig& config)
     : state_(std::make_shared<State>(
-          std::make_shared<Credentials>(find_access(config, Surroundings::of_process()),
+          std::make_shared<Credentials>(find_access(config, ClusterHints::of_process()),
                                         config.timeout),
           config.timeout, std::make_shared<Interruption>())) {}
 

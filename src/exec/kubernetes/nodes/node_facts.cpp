@@ -129,7 +129,7 @@ std::string why_closed(const Json& object, const Labels& labels, const Json& pod
 
 NodeFacts read_node(const Json& object, const Json& pod_spec) {
   const Json& allocatable = field_at(object, {"status", "allocatable"});
-  const Requests size = amounts_in(allocatable);
+  const Amounts size = amounts_in(allocatable);
   NodeFacts facts{.node = {.name = text_at(object, {"metadata", "name"}),
                            .cpus = size.cpus,
                            .memory = size.memory,

@@ -87,7 +87,7 @@ void NodeLedger::begin_pods() {
   }
 }
 
-void NodeLedger::set_pod(const std::string& uid, const std::string& node, Requests requests,
+void NodeLedger::set_pod(const std::string& uid, const std::string& node, Amounts requests,
                          bool is_listed) {
   remove_pod(uid);
   pods_.emplace(uid, Pod{.node = node, .requests = requests, .is_listed = is_listed});

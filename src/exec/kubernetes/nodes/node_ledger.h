@@ -32,7 +32,7 @@ class NodeLedger {
 
   /// `is_listed` is false for corq's own leftovers, of which a list says nothing.
   void begin_pods();
-  void set_pod(const std::string& uid, const std::string& node, Requests requests, bool is_listed);
+  void set_pod(const std::string& uid, const std::string& node, Amounts requests, bool is_listed);
   void remove_pod(const std::string& uid);
   void end_pods();
 
@@ -57,7 +57,7 @@ class NodeLedger {
     Time suspect_from;  ///< When its patience runs out, or the next look is due.
     bool is_lost = false;
 
-    Requests others;
+    Amounts others;
     std::int64_t other_pods = 0;
     std::map<ReplicaKey, std::vector<int>> held_cards;
 
@@ -66,7 +66,7 @@ class NodeLedger {
 
   struct Pod {
     std::string node;
-    Requests requests;
+    Amounts requests;
     bool is_in_list = true;
     bool is_listed = true;
   };

@@ -115,7 +115,7 @@ class NodeView::State {
       remove_pod(uid);
       return;
     }
-    const Requests requests = requests_of(pod);
+    const Amounts requests = requests_of(pod);
     change([&] { ledger_.set_pod(uid, node, requests, is_listed); });
   }
 

@@ -7,12 +7,12 @@
 namespace corq::exec::kubernetes {
 namespace {
 
-Requests most_of(const Requests& a, const Requests& b) {
+Amounts most_of(const Amounts& a, const Amounts& b) {
   return {std::max(a.cpus, b.cpus), std::max(a.memory, b.memory), std::max(a.devices, b.devices)};
 }
 
 /// The API server has already filled in requests from limits.
-Requests asked_by(const spec::Json& holder) {
+Amounts asked_by(const spec::Json& holder) {
   return amounts_in(field_at(holder, {"resources", "requests"}));
 }
 
@@ -29,37 +29,37 @@ const spec::Json& status_of(const spec::Json& pod, const spec::Json& container) 
 }
 
 /// One that is resized in place keeps what it has until the kubelet has made the change.
-Requests held_by(const spec::Json& pod, const spec::Json& container) {
+Amounts held_by(const spec::Json& pod, const spec::Json& container) {
   const spec::Json& status = status_of(pod, container);
-  const Requests asked = asked_by(container);
-  const Requests granted =
+  const Amounts asked = asked_by(container);
+  const Amounts granted =
       most_of(asked_by(status), amounts_in(field_at(status, {"allocatedResources"})));
   const bool is_denied = text_at(condition_of(pod, "PodResizePending"), {"reason"}) == "Infeasible";
-  return most_of(granted, is_denied ? Requests{.devices = asked.devices} : asked);
+  return most_of(granted, is_denied ? Amounts{.devices = asked.devices} : asked);
 }
 
 }  // namespace
 
-Requests operator+(const Requests& a, const Requests& b) {
+Amounts operator+(const Amounts& a, const Amounts& b) {
   return {a.cpus + b.cpus, a.memory + b.memory, a.devices + b.devices};
 }
 
-Requests operator-(const Requests& a, const Requests& b) {
+Amounts operator-(const Amounts& a, const Amounts& b) {
   return {a.cpus - b.cpus, a.memory - b.memory, a.devices - b.devices};
 }
 
-Requests amounts_in(const spec::Json& resources) {
+Amounts amounts_in(const spec::Json& resources) {
   return {Cpus{scaled_quantity(text_at(resources, {"cpu"}), kThousandths)},
           Bytes{scaled_quantity(text_at(resources, {"memory"}), 1)},
           scaled_quantity(text_at(resources, {kNvidiaResource}), 1)};
 }
 
-Requests requests_of(const spec::Json& pod) {
+Amounts requests_of(const spec::Json& pod) {
   const spec::Json& wishes = field_at(pod, {"spec"});
-  Requests running;
-  Requests peak;
+  Amounts running;
+  Amounts peak;
   for (const spec::Json& container : field_at(wishes, {"initContainers"})) {
-    const Requests with_it = running + held_by(pod, container);
+    const Amounts with_it = running + held_by(pod, container);
     peak = most_of(peak, with_it);
     // A sidecar runs on beside all that start after it.
     if (text_at(container, {"restartPolicy"}) == "Always") {

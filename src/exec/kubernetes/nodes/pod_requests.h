@@ -11,21 +11,21 @@ namespace corq::exec::kubernetes {
 inline constexpr std::string_view kNvidiaResource = "nvidia.com/gpu";
 
 /// Amounts as Kubernetes counts them.
-struct Requests {
+struct Amounts {
   Cpus cpus;
   Bytes memory;
   std::int64_t devices = 0;  ///< Cards, or with time-slicing, slices.
 
-  bool operator==(const Requests&) const = default;
+  bool operator==(const Amounts&) const = default;
 };
 
-Requests operator+(const Requests& a, const Requests& b);
-Requests operator-(const Requests& a, const Requests& b);
+Amounts operator+(const Amounts& a, const Amounts& b);
+Amounts operator-(const Amounts& a, const Amounts& b);
 
 /// From a list such as a node's `allocatable`.
-Requests amounts_in(const spec::Json& resources);
+Amounts amounts_in(const spec::Json& resources);
 
 /// What the scheduler sets aside for a pod: the most that it needs at any time of its life.
-Requests requests_of(const spec::Json& pod);
+Amounts requests_of(const spec::Json& pod);
 
 }  // namespace corq::exec::kubernetes
