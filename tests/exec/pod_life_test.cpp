@@ -10,6 +10,7 @@ namespace corq::exec::kubernetes {
 namespace {
 
 using namespace std::chrono_literals;
+using namespace std::string_literals;
 using testing::HasSubstr;
 using Action = StopPlan::Action;
 using Step = StopPlan::Step;
@@ -212,6 +213,33 @@ TEST(LogCursor, TheKubeletsComplaintIsNoOutput) {
   LogCursor cursor({});
 
   EXPECT_EQ(cursor.take("unable to retrieve container logs"), "");
+  EXPECT_TRUE(cursor.has_failed());
+}
+
+TEST(LogCursor, TheRestOfALongLineFromBeforeTheMarkIsPassedOver) {
+  LogCursor first({});
+  first.take(kLines.front());
+
+  for (const std::string& rest :
+       {"\n"s, "done\n"s, "97% 98%\r\n"s, std::string(20000, '#') + '\n'}) {
+    LogCursor cursor(first.position());
+    const std::string stream = rest + kLines.front() + kLines.back();
+    std::string output = cursor.take(stream.substr(0, rest.size() / 2));
+    output += cursor.take(stream.substr(rest.size() / 2));
+    cursor.end();
+
+    EXPECT_EQ(output, "no end");
+    EXPECT_FALSE(cursor.has_failed());
+  }
+}
+
+TEST(LogCursor, AComplaintInAResumedStreamIsKnownByItsEnd) {
+  LogCursor first({});
+  first.take(kLines.front());
+  LogCursor cursor(first.position());
+
+  EXPECT_EQ(cursor.take("unable to retrieve container logs"), "");
+  cursor.end();
   EXPECT_TRUE(cursor.has_failed());
 }
 

@@ -138,6 +138,9 @@ void LogCopy::carry() {
     refusals_ = 0;
     last_progress_ = Clock::now();
   }
+  if (!piece) {
+    cursor_->end();
+  }
   if (!is_written || cursor_->has_failed()) {
     close_stream();
     try_again(is_written ? Answer{.status = 500, .message = "the node has none"} : write_failure());

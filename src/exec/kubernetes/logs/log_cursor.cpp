@@ -19,7 +19,8 @@ constexpr std::string_view kGapNote =
 
 /// The kubelet writes nine digits after the point, and its own time zone.
 std::optional<std::int64_t> nanoseconds_of(std::string_view stamp) {
-  if (stamp.size() <= kStampForm.size() || stamp[10] != 'T' || stamp[19] != '.') {
+  if (stamp.size() <= kStampForm.size() || stamp.size() > kLongestStamp || stamp[10] != 'T' ||
+      stamp[19] != '.') {
     return std::nullopt;
   }
   const auto number = [stamp](std::size_t at, std::size_t digits) {
@@ -61,7 +62,7 @@ std::string LogCursor::since() const {
 std::string LogCursor::take(std::string_view piece) {
   std::string output;
   while (!piece.empty() && !has_failed_) {
-    const std::size_t end = piece.find(is_inside_line_ ? '\n' : ' ');
+    const std::size_t end = is_inside_line_ ? piece.find('\n') : piece.find_first_of(" \n");
     const bool is_whole = end != std::string_view::npos;
     const std::string_view part = piece.substr(0, is_whole ? end + 1 : end);
     piece.remove_prefix(part.size());
@@ -71,19 +72,27 @@ std::string LogCursor::take(std::string_view piece) {
       continue;
     }
     stamp_ += part.substr(0, end);
-    has_failed_ = stamp_.size() > kLongestStamp;
-    if (is_whole && !has_failed_) {
-      const std::optional<std::int64_t> time = nanoseconds_of(stamp_);
-      has_failed_ = !time;
-      begin_line(time.value_or(0), output);
+    if (is_whole || stamp_.size() > kLongestStamp) {
+      is_inside_line_ = part.back() != '\n';
+      take_stamp(std::exchange(stamp_, ""), output);
     }
   }
   return output;
 }
 
+void LogCursor::take_stamp(std::string_view stamp, std::string& output) {
+  if (const std::optional<std::int64_t> time = nanoseconds_of(stamp)) {
+    heard_ = Heard::line;
+    begin_line(*time, output);
+  } else if (seeks_mark_ && heard_ == Heard::nothing) {
+    // A line over 16 KiB is stored in parts. If it began before `since`, its rest has no stamp.
+    heard_ = Heard::no_stamp;
+  } else {
+    has_failed_ = true;
+  }
+}
+
 void LogCursor::begin_line(std::int64_t time, std::string& output) {
-  stamp_.clear();
-  is_inside_line_ = true;
   line_time_ = Time(std::chrono::floor<Duration>(std::chrono::nanoseconds(time)));
   if (seeks_mark_ && time > position_.mark) {
     repeated_ = repeated_notes_ = 0;

@@ -49,7 +49,13 @@ class LogCursor {
   /// The kubelet has sent a complaint in place of a line. Nothing more is taken.
   bool has_failed() const { return has_failed_; }
 
+  /// At the end of a stream, what began it without a stamp was a complaint too.
+  void end() { has_failed_ = has_failed_ || heard_ == Heard::no_stamp; }
+
  private:
+  enum class Heard { nothing, no_stamp, line };
+
+  void take_stamp(std::string_view stamp, std::string& output);
   void begin_line(std::int64_t time, std::string& output);
   void add(std::string_view part, std::string& output);
 
@@ -60,6 +66,7 @@ class LogCursor {
   NoteSieve sieve_;
   std::vector<TimedNote> notes_;
   Time line_time_;
+  Heard heard_ = Heard::nothing;
   bool is_inside_line_ = false;
   bool has_failed_ = false;
   std::string stamp_;
