@@ -75,6 +75,19 @@ def test_an_expired_watch_leads_to_a_new_list(corq, proxy, pike, form):
     assert len(lists(corq, proxy)) == 2
 
 
+def test_a_cluster_that_was_away_is_listed_again(corq, proxy, pike):
+    """After a restore from a backup, a watch from the old version says nothing."""
+    job = start(corq, proxy, pike)
+    end_unseen(corq, proxy, pike)
+
+    proxy.refuse = lambda it: it.is_watch and (503, "ServiceUnavailable")
+    proxy.close_watches()
+
+    assert corq.finish(job)["exit_code"] == 7
+    proxy.heal()
+    assert_ended_once(corq, proxy, pike, job)
+
+
 def test_a_list_comes_in_pages_and_starts_again_when_one_expires(corq, proxy, pike):
     jobs = [submit(corq, pike) for _ in range(3)]
     pike.await_arrivals(3)

@@ -119,6 +119,10 @@ class Follower {
                                               {"allowWatchBookmarks", "true"},
                                               {"timeoutSeconds", std::to_string(length.count())}}));
     if (!opened.body) {
+      // It may come back from a backup, and a watch from a version yet to come would stay silent.
+      if (!opened.answer.is_answered() || opened.answer.status >= 500) {
+        version_.clear();
+      }
       return opened.answer;
     }
     note_connection();
