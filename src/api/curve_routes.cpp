@@ -95,16 +95,13 @@ spec::Json show_params(const Job& job) {
 net::Response get_job_curves(const Call& call) {
   const spec::Value query = call.query();
   const std::size_t points = points_in(query);
-  const std::optional<Job> job = call.backend.reader.find(call.job);
-  if (!job) {
-    throw no_such_job(call.job);
-  }
+  const Job job = call.backend.reader.get(call.job);
   const Attempt none;
-  const Attempt* const found = attempt_of(*job, count_in(query, "attempt", 1));
+  const Attempt* const found = attempt_of(job, count_in(query, "attempt", 1));
   const Attempt& attempt = found == nullptr ? none : *found;
 
   spec::Json list = spec::Json::array();
-  for (auto& [name, curve] : curves_of(call, *job, attempt, "")) {
+  for (auto& [name, curve] : curves_of(call, job, attempt, "")) {
     if (!curve.empty()) {
       spec::ObjectWriter writer;
       list.push_back(with_points(writer("name", name), std::move(curve), points));
@@ -123,9 +120,7 @@ net::Response get_experiment_curves(const Call& call) {
   if (name == nullptr || name->text.empty() || jobs == nullptr) {
     throw invalid("give both name and jobs, such as name=loss&jobs=4,7");
   }
-  if (!call.backend.reader.find(*call.experiment)) {
-    throw no_such_experiment(*call.experiment);
-  }
+  call.backend.reader.require(Subject::of(*call.experiment));
 
   spec::Json list = spec::Json::array();
   for (const JobId id : jobs->parse(parse_jobs)) {

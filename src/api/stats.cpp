@@ -277,10 +277,7 @@ JobStats job_stats(const Backend& backend, JobId id, std::optional<std::int64_t>
 }
 
 ExperimentStats experiment_stats(const Backend& backend, ExperimentId id) {
-  const std::optional<Experiment> experiment = backend.reader.find(id);
-  if (!experiment) {
-    throw no_such_experiment(id);
-  }
+  const Experiment experiment = backend.reader.get(id);
   std::vector<ReplicaReading> readings = backend.monitor.readings->all();
   std::erase_if(readings,
                 [&](const ReplicaReading& reading) { return reading.run.experiment != id; });
@@ -291,7 +288,7 @@ ExperimentStats experiment_stats(const Backend& backend, ExperimentId id) {
     running.insert(reading.run.key.job);
   }
 
-  ExperimentStats stats{.id = id, .name = experiment->name, .state = experiment->state};
+  ExperimentStats stats{.id = id, .name = experiment.name, .state = experiment.state};
   Summaries summaries;
   Spreads all;
   const auto take = [&](const Track& track, const Spreads& part) {
@@ -302,11 +299,11 @@ ExperimentStats experiment_stats(const Backend& backend, ExperimentId id) {
       extend(summaries[track], part);
     }
   };
-  backend.monitor.history->for_each_summary(experiment->first_job,
-                                            experiment->job_at(experiment->size - 1), take);
+  backend.monitor.history->for_each_summary(experiment.first_job,
+                                            experiment.job_at(experiment.size - 1), take);
   stats.stats.spreads = together(std::vector{all});
   add_running(readings, summaries, stats);
-  add_totals(backend, *experiment, live, stats);
+  add_totals(backend, experiment, live, stats);
   return stats;
 }
 

@@ -91,12 +91,9 @@ net::Response get_job_history(const Call& call) {
   const spec::Value query = call.query();
   const Zoom zoom = zoom_from(query);
   const std::optional<std::int64_t> rank = count_in(query, "replica", 0);
-  const std::optional<Job> job = call.backend.reader.find(call.job);
-  if (!job) {
-    throw no_such_job(call.job);
-  }
+  const Job job = call.backend.reader.get(call.job);
   const Attempt none;
-  const Attempt* const found = attempt_of(*job, count_in(query, "attempt", 1));
+  const Attempt* const found = attempt_of(job, count_in(query, "attempt", 1));
   const Attempt& attempt = found == nullptr ? none : *found;
   if (found != nullptr && rank >= std::ssize(attempt.replicas)) {
     throw not_found(fmt::format("job {} has no replica {}; its last is {}", number_of(call.job),

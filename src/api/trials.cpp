@@ -11,6 +11,7 @@
 #include "spec/quantities.h"
 #include "spec/text.h"
 #include "store/experiment_rows.h"
+#include "store/pruned_ids.h"
 
 namespace corq::api {
 namespace {
@@ -74,7 +75,7 @@ std::vector<JobState> states_in(const spec::Value& query) {
 Trials::Trials(store::Database& database, ExperimentId id) : database_(database) {
   std::optional<Experiment> found = store::select_experiment(database, id);
   if (!found) {
-    throw no_such_experiment(id);
+    throw store::missing(database, Subject::of(id));
   }
   experiment_ = std::move(*found);
   blueprint_ = store::select_blueprint(database, id);

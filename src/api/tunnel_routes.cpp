@@ -31,14 +31,6 @@ void require_websocket(const net::Request& request) {
   }
 }
 
-Job stored_job(const Call& call) {
-  std::optional<Job> job = call.backend.reader.find(call.job);
-  if (!job) {
-    throw no_such_job(call.job);
-  }
-  return std::move(*job);
-}
-
 void require_active(const Job& job) {
   if (!is_active(job.state)) {
     throw conflict(fmt::format("job {} is not running; its state is {}", number_of(job.id),
@@ -133,7 +125,7 @@ net::Response exec_in_job(const Call& call) {
   visit.command = required(query, "command").parse([](std::string_view json) {
     return spec::parse_command(spec::read_json(json, ""));
   });
-  const Job job = stored_job(call);
+  const Job job = call.backend.reader.get(call.job);
   const Replica& replica =
       running_replica(job, count_in(query, "replica", 0).value_or(usual_rank(job)));
   return tunnel_to(call.backend.executor.visit(key_of(job, replica), visit));
@@ -144,7 +136,7 @@ net::Response attach_to_job(const Call& call) {
   const spec::Value query = call.query();
   exec::Visit visit = visit_from(query);
   visit.has_terminal = true;
-  const Job job = stored_job(call);
+  const Job job = call.backend.reader.get(call.job);
   if (!job.spec.has_terminal) {
     throw invalid(fmt::format("job {0} has no terminal; `corq exec -it {0} -- bash` opens one",
                               number_of(job.id)));
@@ -161,7 +153,7 @@ net::Response forward_to_job(const Call& call) {
   require_websocket(call.request);
   const spec::Value query = call.query();
   const std::string name = required(query, "endpoint").text;
-  const Job job = stored_job(call);
+  const Job job = call.backend.reader.get(call.job);
   if (std::ranges::count(job.spec.ports, name, &Port::name) == 0) {
     throw not_found(
         fmt::format("job {} has no endpoint {}", number_of(job.id), spec::in_quotes(name)));
@@ -177,7 +169,7 @@ net::Response forward_to_job(const Call& call) {
 }
 
 net::Response get_secret(const Call& call) {
-  const Job job = stored_job(call);
+  const Job job = call.backend.reader.get(call.job);
   net::Response response =
       json_response(spec::ObjectWriter().or_null("secret", job.spec.secret).take());
   response.headers.emplace_back("Cache-Control", "no-store");

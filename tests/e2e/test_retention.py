@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from harness import TWO_GPUS, until
-from test_pruning import log_names, prunings, restart_with, run_sql, stored_ids
+from test_pruning import PRUNED, log_names, prunings, restart_with, run_sql, stored_ids
 
 
 @pytest.mark.parametrize(
@@ -63,6 +63,18 @@ def test_a_restore_gives_no_pruned_id_again(corq, is_database_lost):
 
     assert corq.submit("--", "true") == 4
     assert corq.experiment("--param", "n=1,2", "--", "true") != "e1"
+
+
+def test_every_view_of_what_was_pruned_says_so(corq):
+    corq("wait", corq.experiment("--param", "n=1,2", "--", "true"))
+    restart_with(corq, "0.01s")
+    until(lambda: not stored_ids(corq) and "1 experiment" in prunings(corq), "all to be pruned")
+    of_job = ["", "/why", "/logs", "/stats", "/history", "/curves", "/submission"]
+    of_experiment = ["", "/stats", "/trials", "/stages", "/curves?name=loss&jobs=1"]
+
+    for path in ["jobs/1" + it for it in of_job] + ["experiments/e1" + it for it in of_experiment]:
+        answer = corq.request("GET", "/api/v1/" + path)
+        assert answer.status == 404 and PRUNED in answer.json["detail"], path
 
 
 def test_the_room_of_pruned_jobs_is_used_again(corq):
