@@ -131,6 +131,9 @@ class Connection : public std::enable_shared_from_this<Connection> {
       self->allow(self->commons_.limits.head);
       for (bool open = true; open;) {
         open = co_await self->exchange();
+        if (open) {
+          open = co_await self->hears_more();
+        }
       }
     } catch (const std::runtime_error&) {
       // The client has gone, or has run out of time.
@@ -146,6 +149,15 @@ class Connection : public std::enable_shared_from_this<Connection> {
       commons_.workers.post([doomed = std::shared_ptr(std::move(stream_))] {}, client_);
     }
   }
+
+  /// Most clients leave after one answer, which is too common an end to pay an exception for.
+  awaitable<bool> hears_more() {
+    if (unparsed_.empty()) {
+      co_await wire_.receive(unparsed_);
+    }
+    co_return !unparsed_.empty() || !wire_.has_ended();
+  }
+
   /// One request and its response. False if the connection is to close.
   awaitable<bool> exchange() {
     Parser parser;

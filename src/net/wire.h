@@ -28,7 +28,9 @@ class Wire {
   /// Whether the client began in plain text where TLS is spoken. It can be told so in plain text.
   bool lacks_tls() const { return context_ && has_heard_ && !tls_; }
 
-  /// Waits for input, and appends what it holds, which during a handshake is nothing.
+  bool has_ended() const { return client_has_closed_; }
+
+  /// Waits for input, and appends what it holds, which during a handshake or at its end is nothing.
   Task receive(std::string& into) {
     co_await listen(into);
     if (tls_) {
@@ -41,8 +43,13 @@ class Wire {
     if (client_has_closed_) {
       throw boost::system::system_error(boost::asio::error::eof);
     }
-    const std::size_t size =
-        co_await socket_.async_read_some(boost::asio::buffer(input_), boost::asio::use_awaitable);
+    boost::system::error_code end;
+    const std::size_t size = co_await socket_.async_read_some(
+        boost::asio::buffer(input_), boost::asio::redirect_error(boost::asio::use_awaitable, end));
+    if (end) {
+      client_has_closed_ = true;
+      co_return;
+    }
     const std::string_view input(input_.data(), size);
     if (!std::exchange(has_heard_, true) && context_ && input.front() == kHandshakeRecord) {
       tls_ = TlsSession::accept(*context_);
