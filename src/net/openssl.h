@@ -71,6 +71,7 @@ struct OpenSsl {
   CORQ_IMPORT(X509_STORE_add_cert);
   CORQ_IMPORT(X509_STORE_set_flags);
   CORQ_IMPORT(X509_VERIFY_PARAM_set1_ip_asc);
+  CORQ_IMPORT(X509_check_purpose);
   CORQ_IMPORT(X509_free);
   CORQ_IMPORT(X509_get_ext_d2i);
   CORQ_IMPORT(X509_verify_cert_error_string);

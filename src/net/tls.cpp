@@ -135,6 +135,8 @@ TlsContext TlsContext::for_client_trusting(std::string_view authorities) {
   // A cluster's authority is often an intermediate one, given without its root.
   api.X509_STORE_set_flags(store, X509_V_FLAG_PARTIAL_CHAIN);
   for (const Owned<X509>& authority : certificates_in(authorities, "the certificate authority")) {
+    // This reads its extensions, which would otherwise fall to the first of several threads.
+    api.X509_check_purpose(authority.get(), -1, 0);
     api.X509_STORE_add_cert(store, authority.get());
   }
   return result;
