@@ -18,7 +18,6 @@ Reporter::Reporter(os::Fd listener, os::Fd connection, const Assignment& assignm
     : listener_(std::move(listener)),
       connection_(std::move(connection)),
       lobby_(lobby),
-      name_(assignment.name),
       record_path_(assignment.record_path),
       socket_path_(assignment.socket_path) {}
 
@@ -40,10 +39,6 @@ std::optional<Record> latest_record(const std::string& path, const std::string& 
     }
   }
   return latest;
-}
-
-std::optional<Record> Reporter::earlier_record() const {
-  return latest_record(record_path_, name_);
 }
 
 bool Reporter::write(const Record& record) {

@@ -20,9 +20,6 @@ class Reporter {
   /// Where the visitors go whom the server sends.
   Lobby& lobby() const { return lobby_; }
 
-  /// What an earlier supervisor of this replica last wrote; nothing if there was none.
-  std::optional<Record> earlier_record() const;
-
   /// Writes the record to the file alone. False if that failed.
   bool write(const Record& record);
 
@@ -61,7 +58,6 @@ class Reporter {
   os::Fd listener_;
   os::Fd connection_;
   Lobby& lobby_;
-  std::string name_;
   std::string record_path_;
   std::string socket_path_;
   os::Fd file_;

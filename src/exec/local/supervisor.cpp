@@ -177,7 +177,7 @@ Ending clear_up(Assignment& assignment, Record& record, Reporter& reporter,
 
 void attend(Assignment& assignment, Reporter reporter, Spares& spares,
             const os::SignalInbox& signals) {
-  const std::optional<Record> earlier = reporter.earlier_record();
+  const std::optional<Record> earlier = latest_record(assignment.record_path, assignment.name);
   Record record = earlier.value_or(Record{.name = assignment.name, .cgroup = assignment.cgroup});
   if (record.awaits_removal && assignment.container) {
     docker::remove_leftovers(assignment, record, reporter, signals);
