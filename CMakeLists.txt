@@ -10,6 +10,7 @@ option(CORQ_BENCHMARKS "Build the scheduler's benchmark too" OFF)
 
 include(cmake/toolchain.cmake)
 include(cmake/dependencies.cmake)
+include(cmake/batches.cmake)
 
 add_subdirectory(src)
 include(cmake/install.cmake)

@@ -22,7 +22,7 @@ SANITIZED_TESTS = tests/postgres/test_outages.py \
 		slurm_queries srun stats steps submissions tcp teams terminal timeline trials)
 
 .PHONY: all demo screenshot test test-web test-gpu test-sanitize test-threads lint format bench \
-	bench-dashboard bench-kubernetes traces fuzz soak image install package clean
+	bench-dashboard bench-kubernetes traces fuzz soak image function-order install package clean
 
 all:
 	@scripts/install-packages build
@@ -125,6 +125,11 @@ traces: all
 image: all
 	@scripts/install-packages image
 	$(PYTHON) deploy/image.py build/corq build/corq-image.tar $(IMAGE_FLAGS)
+
+# After large changes. A list that is out of date costs only some speed and memory.
+function-order: all
+	$(PYTHON) scripts/order_functions.py build/corq >build/function_order.txt
+	mv build/function_order.txt cmake/
 
 install: all
 	umask 022 && cmake --install build --prefix "$(PREFIX)" --strip

@@ -11,10 +11,9 @@ if(CCACHE)
       ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 ${CCACHE})
 endif()
 
-find_program(MOLD mold)
-if(MOLD)
-  # As in GNU ld, what runs at start-up lies together, and so costs fewer page faults.
-  add_link_options(-fuse-ld=mold -Wl,-z,keep-text-section-prefix)
+find_program(LLD ld.lld)
+if(LLD)
+  add_link_options(-fuse-ld=lld)
 endif()
 
 # Designated initialisers leave fields out on purpose.

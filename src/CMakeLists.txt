@@ -51,3 +51,16 @@ file(GLOB_RECURSE app_sources CONFIGURE_DEPENDS app/*.cpp)
 add_executable(corq ${app_sources})
 target_link_libraries(corq PRIVATE corq_api corq_compat)
 target_compile_definitions(corq PRIVATE CORQ_VERSION="${PROJECT_VERSION}")
+
+# The functions that most runs need lie together, which spares page faults and memory.
+if(LLD AND CMAKE_BUILD_TYPE STREQUAL Release)
+  set(order ${PROJECT_SOURCE_DIR}/cmake/function_order.txt)
+  target_link_options(corq PRIVATE LINKER:--symbol-ordering-file=${order},--no-warn-symbol-ordering)
+  set_property(TARGET corq PROPERTY LINK_DEPENDS ${order})
+endif()
+
+get_directory_property(targets BUILDSYSTEM_TARGETS)
+list(FILTER targets INCLUDE REGEX "^corq")
+foreach(target IN LISTS targets)
+  compile_in_batches(${target})
+endforeach()

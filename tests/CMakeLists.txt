@@ -3,6 +3,7 @@ find_library(RAPIDCHECK rapidcheck REQUIRED)
 
 file(GLOB_RECURSE unit_tests CONFIGURE_DEPENDS *_test.cpp)
 add_executable(corq_tests ${unit_tests})
+compile_in_batches(corq_tests)
 target_include_directories(corq_tests PRIVATE .)
 target_link_libraries(corq_tests PRIVATE corq_api corq_compat GTest::gmock_main ${RAPIDCHECK})
 target_compile_definitions(corq_tests PRIVATE CORQ_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
