@@ -38,7 +38,7 @@ Cluster::Cluster(store::Store& store, std::vector<Node> nodes, Policy policy,
     scheduler_.set_past_runs(user, std::move(runs));
   }
   store_.for_each_lately_finished(kJobsRecalled,
-                                  [this](const Job& job) { scheduler_.recall(job.spec); });
+                                  [this](const JobSpec& spec) { scheduler_.recall(spec); });
   store_.for_each_unfinished([this](Job job) {
     if (job.spec.trial->experiment) {
       campaigns_.note_active(job);

@@ -5,6 +5,7 @@
 
 #include "os/digest.h"
 #include "os/disk_room.h"
+#include "spec/job_json.h"
 #include "store/columns.h"
 #include "store/environment_rows.h"
 #include "store/postgres/writer.h"
@@ -76,15 +77,16 @@ void Store::for_each_unfinished(const std::function<void(Job)>& visit) {
 }
 
 void Store::for_each_lately_finished(std::int64_t count,
-                                     const std::function<void(const Job&)>& visit) {
-  const Transaction snapshot(database_, Access::read);
-  const std::vector<JobId> ids = select_ids(
-      database_, "SELECT id FROM jobs WHERE id > ? AND finished_at IS NOT NULL ORDER BY id",
-      number_of(last_id()) - count);
-  select_jobs(database_, ids, History::left_out, [&](const Job& job) {
-    visit(job);
-    return true;
-  });
+                                     const std::function<void(const JobSpec&)>& visit) {
+  const std::int64_t before_first = number_of(last_id()) - count;
+  // A member of an experiment has no spec until the scheduler is first offered it.
+  Query rows = database_.query(
+      "SELECT spec FROM jobs WHERE id > ? AND finished_at IS NOT NULL AND length(spec) > 0 "
+      "ORDER BY id");
+  bind_all(rows, before_first);
+  while (rows.step()) {
+    visit(spec::decode_as<JobSpec>(spec::parse_json(rows.text())));
+  }
 }
 
 std::optional<Job> Store::load(JobId id) {

@@ -33,8 +33,9 @@ class Store {
 
   /// Of the jobs of experiments, only the active ones.
   void for_each_unfinished(const std::function<void(Job)>& visit);
-  /// Those that have finished among the latest `count` jobs, from the oldest on.
-  void for_each_lately_finished(std::int64_t count, const std::function<void(const Job&)>& visit);
+  /// The specs of those that have finished among the latest `count` jobs, from the oldest on.
+  void for_each_lately_finished(std::int64_t count,
+                                const std::function<void(const JobSpec&)>& visit);
 
   std::optional<Job> load(JobId id);
   std::string environment_of(JobId id);

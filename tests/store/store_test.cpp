@@ -93,14 +93,15 @@ INSTANTIATE_TEST_SUITE_P(Engines, Stored, testing::Values("SQLite", "PostgreSQL"
 INSTANTIATE_TEST_SUITE_P(Engines, StoredInAFile, testing::Values("SQLite"), engine_of);
 
 TEST_P(Stored, TheLatestFinishedJobsComeInTheirOrder) {
-  for (const Job& each : {cancelled_job(1), cancelled_job(2), queued_job(3), cancelled_job(4)}) {
+  for (Job each : {cancelled_job(1), cancelled_job(2), queued_job(3), cancelled_job(4)}) {
+    each.spec.name = "job" + std::to_string(number_of(each.id));
     add(each);
   }
-  std::vector<JobId> ids;
+  std::vector<std::string> names;
 
-  store->for_each_lately_finished(3, [&](const Job& found) { ids.push_back(found.id); });
+  store->for_each_lately_finished(3, [&](const JobSpec& found) { names.push_back(found.name); });
 
-  EXPECT_THAT(ids, ElementsAre(JobId{2}, JobId{4}));
+  EXPECT_THAT(names, ElementsAre("job2", "job4"));
 }
 
 TEST_P(Stored, AWholeJobSurvivesARestart) {
