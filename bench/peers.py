@@ -8,7 +8,7 @@ import contests
 from harness import Bench, Command, interleave, progress, run
 from report import Row
 from runners.base import ArrayQueue, Queue, StoredQueue
-from runners.corq import Corq
+from runners.corq import Corq, CorqInMemory
 from runners.lists import LIST_RUNNERS, run_list
 from runners.pueue import Pueue
 from runners.slurm import Slurm, find_bed
@@ -118,7 +118,8 @@ def measure(bench: Bench) -> list[Row]:
         everybody = [*queues, stack.enter_context(closing(TaskSpooler(bench)))]
         idle = {queue.name: [contests.mebibytes_held(queue)] for queue in everybody}
         progress("short jobs under each runner")
-        lines = list(throughput_lines(bench, everybody))
+        with closing(CorqInMemory(bench)) as in_memory:
+            lines = list(throughput_lines(bench, [*everybody, in_memory]))
         progress("the delays of each runner")
         lines += latency_lines(bench, everybody)
     lines += [*size_lines(bench, stored), Line("Memory when idle", "MiB", idle)]

@@ -1,6 +1,9 @@
 """corq, through its commands."""
 
+import tempfile
 import time
+from dataclasses import replace
+from pathlib import Path
 
 from harness import Bench, Command
 from history import copy_finished_job
@@ -54,3 +57,19 @@ class Corq(ArrayQueue, StoredQueue):
 
     def close(self) -> None:
         self.server.close()
+
+
+class CorqInMemory(Corq):
+    """No peer: with its home on a tmpfs nothing is durable, which shows what the disk costs."""
+
+    name = "corq on tmpfs"
+
+    def __init__(self, bench: Bench) -> None:
+        self._folder = tempfile.TemporaryDirectory(prefix="corq-bench-", dir="/dev/shm")
+        super().__init__(replace(bench, disk=Path(self._folder.name)))
+
+    def close(self) -> None:
+        try:
+            super().close()
+        finally:
+            self._folder.cleanup()
