@@ -5,6 +5,7 @@ set(CORQ_BATCH_SIZE 16 CACHE STRING "How many sources are compiled as one; 1 sui
 # What a source declares in its unnamed namespace. clang-format starts a line with each.
 function(own_names_in text result)
   string(REGEX MATCH "\nnamespace {\n.*\n}  // namespace\n" text "${text}")
+  string(REGEX REPLACE "<[^<>\n]*>" "" text "${text}")
   string(REGEX MATCHALL "\n[A-Za-z][^][\n(={;]*" names "${text}")
   list(FILTER names EXCLUDE REGEX "^\n(namespace|using namespace|template|[A-Z_]+$)")
   list(TRANSFORM names REPLACE " (final|:) .*| +$" "")

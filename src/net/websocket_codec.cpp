@@ -16,7 +16,6 @@ namespace {
 
 namespace asio = boost::asio;
 namespace beast = boost::beast;
-namespace http = beast::http;
 namespace websocket = beast::websocket;
 using boost::system::error_code;
 
@@ -189,7 +188,7 @@ class WebSocketCodec::Machine {
             }
           }
           if (!subprotocols.empty()) {
-            upgrade.set(http::field::sec_websocket_protocol,
+            upgrade.set(beast::http::field::sec_websocket_protocol,
                         fmt::format("{}", fmt::join(subprotocols, ", ")));
           }
         }));
@@ -205,15 +204,15 @@ class WebSocketCodec::Machine {
     if (error) {
       throw std::runtime_error("the server's answer opens no WebSocket: " + error.message());
     }
-    subprotocol_ = std::string(response[http::field::sec_websocket_protocol]);
+    subprotocol_ = std::string(response[beast::http::field::sec_websocket_protocol]);
     begin_reading();
   }
 
   void accept(const Fields& headers) {
     stream_.read_message_max(kLargestMessage);
     stream_.set_option(websocket::stream_base::decorator(
-        [](websocket::response_type& answer) { answer.set(http::field::server, "corq"); }));
-    http::request<http::empty_body> request(http::verb::get, "/", 11);
+        [](websocket::response_type& answer) { answer.set(beast::http::field::server, "corq"); }));
+    beast::http::request<beast::http::empty_body> request(beast::http::verb::get, "/", 11);
     for (const auto& [name, value] : headers) {
       request.insert(name, value);
     }
