@@ -4,8 +4,12 @@
 
 #include "api/access.h"
 #include "api/job_rules.h"
+#include "api/originals.h"
+#include "model/hold.h"
 #include "model/letdown.h"
 #include "model/lifecycle.h"
+#include "spec/bulk.h"
+#include "spec/job_options.h"
 #include "spec/submission.h"
 
 namespace corq::api {
@@ -42,6 +46,13 @@ void refuse_to_rename_as_owner(const Identity& caller, const Job& job, const Job
       !caller.is_superuser) {
     throw forbidden(
         fmt::format("a batch job's name may name its files, so only {} may change it", job.user));
+  }
+}
+
+/// The stage would be cancelled again at once, and no longer come back paused.
+void refuse_retry_that_only_lifts_hold(const Job& job) {
+  if (const auto why = why_retry_was_undone(job); why && job.message.starts_with(kWasPaused)) {
+    throw conflict(*why);
   }
 }
 
@@ -94,6 +105,9 @@ control::Edit amending(const Call& call, const Membership& membership, const Ame
     JobSpec amended =
         spec::amend(job.spec, changes, backend.config.defaults_for(job.spec.team), now, home);
     refuse_to_rename_as_owner(call.caller, job, amended);
+    if (spec::has_option(changes, "replicas") || spec::has_option(changes, "env")) {
+      spec::refuse_bulky_replicas(amended, environment_of(call, job));
+    }
     if (kind == Amendment::Kind::retry || asks_for_other_resources(amended, job.spec)) {
       if (amended.team.empty() && !call.caller.is_admin && !is_active(job.state)) {
         // The job is older than the teams.
@@ -108,6 +122,7 @@ control::Edit amending(const Call& call, const Membership& membership, const Ame
     const std::string description = spec::describe_changes(job.spec, amended);
     if (kind == Amendment::Kind::retry) {
       require_enabled_owner(job, membership.roster());
+      refuse_retry_that_only_lifts_hold(job);
       lifecycle::retry(job, std::move(amended), description, now);
     } else {
       lifecycle::update(job, std::move(amended), description, now);

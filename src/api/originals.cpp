@@ -23,14 +23,6 @@ using spec::Sight;
 using spec::Value;
 
 /// Empty for a job that ran in an image of its own.
-std::string environment_of(const Call& call, const Job& job) {
-  std::string environment;
-  call.backend.reader.read([&](store::Database& database) {
-    environment = store::select_environment(database, job.id);
-  });
-  return environment;
-}
-
 spec::Json options_of(const Call& call, Job job, Sight sight) {
   const Backend& backend = call.backend;
   if (job.spec.batch && sight == Sight::stranger) {
@@ -95,6 +87,14 @@ std::vector<std::string> names_in(const Variables& variables) {
 }
 
 }  // namespace
+
+std::string environment_of(const Call& call, const Job& job) {
+  std::string environment;
+  call.backend.reader.read([&](store::Database& database) {
+    environment = store::select_environment(database, job.id);
+  });
+  return environment;
+}
 
 void lay_over_original(const Call& call, Wish& wish) {
   spec::Submission& submission = wish.submission;

@@ -18,4 +18,7 @@ void settle_with_original(const Wish& wish, JobSpec& job);
 /// The environment of the job with that id.
 std::string borrow_environment(const Call& call, const spec::Value& id);
 
+/// As it was stored when the job was submitted.
+std::string environment_of(const Call& call, const Job& job);
+
 }  // namespace corq::api

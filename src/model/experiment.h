@@ -102,9 +102,9 @@ struct Experiment {
   std::int64_t left() const { return size - counts.sum(is_finished); }
 };
 
-inline Error no_such_experiment(ExperimentId id) {
-  return not_found("there is no experiment " + name_of(id));
-}
+/// How many of its jobs the scheduler sees at once: enough for small jobs to pass large ones, and
+/// few enough to keep each pass short.
+inline constexpr std::int64_t kMostOffered = 64;
 
 /// Whether a job that ended so has not let its experiment down.
 constexpr bool is_spared(JobState state, std::optional<Reason> reason) {

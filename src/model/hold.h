@@ -13,6 +13,8 @@ inline bool take_wish_for_hold(JobSpec& spec) {
   return spec.terms->asks_for_hold && std::exchange(spec.terms.edit().asks_for_hold, false);
 }
 
+inline constexpr const char* kWaitsUntilResumed = "paused; it waits until resumed";
+
 /// Begins the message of an experiment's job that was paused when another's end cancelled it. Most
 /// such jobs have no history to tell that.
 inline constexpr std::string_view kWasPaused = "paused, then ";

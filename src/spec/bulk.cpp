@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "model/experiment.h"
 #include "model/field_error.h"
 #include "spec/job_json.h"
 
@@ -12,9 +13,6 @@ namespace {
 
 constexpr std::size_t kMostValuesCopied = 2'000'000;
 constexpr std::size_t kMostBytesCopied = 128 * kMebibyte;
-
-/// As many as an experiment offers the scheduler.
-constexpr std::int64_t kJobsInMemory = 64;
 
 /// JSON may write it as \u00XX.
 constexpr std::size_t kBytesOfAnEscape = 6;
@@ -68,7 +66,10 @@ Bulk bulk_of(const Value& option) {
 
 Bulk bulk_of(const JobSpec& spec) {
   Bulk bulk;
-  add_texts(encode(spec), bulk);
+  JobSpec copied = spec;
+  // All copies share the one script.
+  copied.batch = {};
+  add_texts(encode(copied), bulk);
   for (const auto& [name, count] : spec.terms->counted) {
     bulk.add(name);
   }
@@ -86,7 +87,7 @@ void refuse_bulky_stages(Bulk all) {
 }
 
 void refuse_bulky_sweep(Bulk job, std::int64_t jobs) {
-  const std::int64_t copies = std::min(jobs, kJobsInMemory);
+  const std::int64_t copies = std::min(jobs, kMostOffered);
   if (const Bulk all = job.times(static_cast<std::size_t>(copies)); is_past_limit(all)) {
     throw invalid(
         fmt::format("the server would hold {} of these jobs at once, whose options come to more "

@@ -31,6 +31,6 @@ void refuse_bulky_stages(Bulk all);
 void refuse_bulky_sweep(Bulk job, std::int64_t jobs);
 
 /// The same for a job's replicas, each of which also gets the caller's environment.
-void refuse_bulky_replicas(const JobSpec& spec, std::string_view environment = {});
+void refuse_bulky_replicas(const JobSpec& spec, std::string_view environment);
 
 }  // namespace corq::spec

@@ -7,7 +7,6 @@
 #include "model/container_access.h"
 #include "model/field_error.h"
 #include "model/format.h"
-#include "spec/bulk.h"
 #include "spec/job_json.h"
 #include "spec/job_templates.h"
 #include "spec/quantities.h"
@@ -422,9 +421,6 @@ JobSpec amend(JobSpec spec, const std::vector<Value>& changes, const Defaults& d
   settle_batch(spec);
   refuse_what_cannot_serve(spec);
   refuse_two_counts(spec);
-  if (has_option(changes, "replicas") || has_option(changes, "env")) {
-    refuse_bulky_replicas(spec);
-  }
   if (spec.resources.gpus != old_need.gpus) {
     apply_per_gpu_defaults(spec.resources, changes, defaults_followed_by(old_need, defaults));
   }

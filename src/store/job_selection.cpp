@@ -9,6 +9,7 @@
 #include "spec/sweep/expansion.h"
 #include "store/columns.h"
 #include "store/experiment_rows.h"
+#include "store/pruned_ids.h"
 
 namespace corq::store {
 namespace {
@@ -129,7 +130,7 @@ IdRange bounds_of(Database& database, const JobSelection& selection) {
   }
   const std::optional<Experiment> experiment = select_experiment(database, *id);
   if (!experiment) {
-    throw no_such_experiment(*id);
+    throw missing(database, Subject::of(*id));
   }
   return {experiment->first_job, experiment->job_at(experiment->size - 1)};
 }

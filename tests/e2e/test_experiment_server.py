@@ -80,6 +80,9 @@ def test_copies_of_options_are_limited(corq):
     lone = corq.request("POST", "/api/v1/jobs", {**gang, "hold": True}).json["id"]
     refusal = corq.request("PATCH", f"/api/v1/jobs/{lone}", {"env": variables(2000)})
     assert (refusal.status, refusal.json["field"]) == (400, "replicas")
+    lone = corq.request("POST", "/api/v1/jobs", {**gang, **large, "replicas": 1}).json["id"]
+    refusal = corq.request("PATCH", f"/api/v1/jobs/{lone}", {"replicas": 1000})
+    assert (refusal.status, refusal.json["field"]) == (400, "replicas")
     assert post(corq, {"pipeline": stages(1000), **large})["id"] == "e1"
 
 

@@ -68,10 +68,11 @@ def test_a_restore_gives_no_pruned_id_again(corq, is_database_lost):
 def test_every_view_of_what_was_pruned_says_so(corq):
     corq("wait", corq.experiment("--param", "n=1,2", "--", "true"))
     restart_with(corq, "0.01s")
-    until(lambda: not stored_ids(corq) and "1 experiment" in prunings(corq), "all to be pruned")
+    until(lambda: not stored_ids(corq) and not corq.json("experiments", "--all"), "all to go")
     of_job = ["", "/why", "/logs", "/stats", "/history", "/curves", "/submission"]
     of_experiment = ["", "/stats", "/trials", "/stages", "/curves?name=loss&jobs=1"]
 
+    assert PRUNED in corq("ls", "e1", "--all", "--sort", "name", code=1).stderr
     for path in ["jobs/1" + it for it in of_job] + ["experiments/e1" + it for it in of_experiment]:
         answer = corq.request("GET", "/api/v1/" + path)
         assert answer.status == 404 and PRUNED in answer.json["detail"], path

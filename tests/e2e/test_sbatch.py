@@ -326,3 +326,11 @@ def test_job_never_reaches_a_real_slurm(slurm):
     job = slurm.submit("--wrap", "scancel $SLURM_JOB_ID; sleep 600", env=path)
 
     until(lambda: slurm.corq.job(job)["state"] == "cancelled", "the job to cancel itself")
+
+
+def test_an_arrays_script_counts_once_toward_the_limit_on_copies(mixed):
+    script = mixed.script(*["# 注释注释注释注释注释"] * 12_000, "true")
+
+    mixed.submit("--hold", "--array=1-100", script)
+
+    assert mixed.corq.job(100)["state"] == "paused"

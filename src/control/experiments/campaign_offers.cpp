@@ -14,9 +14,6 @@
 namespace corq::control {
 namespace {
 
-/// Enough for small jobs to pass large ones, and few enough to keep each pass short.
-constexpr std::int64_t kMostOffered = 64;
-
 /// Nodes and quotas change without a word to the experiment.
 constexpr Duration kLongestPacingPause = std::chrono::seconds(2);
 
