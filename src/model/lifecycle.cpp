@@ -7,6 +7,7 @@
 
 #include "model/conclusion.h"
 #include "model/error.h"
+#include "model/hold.h"
 #include "model/service.h"
 #include "model/service_lifecycle.h"
 
@@ -283,7 +284,7 @@ void pause(Job& job, bool restart, Time now) {
   }
   refuse_if_being_cancelled(job);
   if (is_waiting(job.state)) {
-    enter(job, JobState::paused, Reason::user, "paused; it waits until resumed", now);
+    enter(job, JobState::paused, Reason::user, kWaitsUntilResumed, now);
   } else if (is_active(job.state)) {
     if (!restart && !job.stop_goal) {
       throw conflict(fmt::format(

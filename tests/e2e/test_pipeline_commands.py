@@ -126,3 +126,36 @@ def test_paused_stages_come_back_paused_when_an_earlier_one_is_retried(corq, fla
     assert cancelled["message"].startswith("paused, then cancelled, since ")
     corq("resume", "e1")
     corq("wait", "e1")
+
+
+def fail_before_a_held_stage(corq):
+    flow = """
+      pipeline:
+        a: test $CORQ_ATTEMPT = 2
+        b: {command: 'true', after: a}
+        c: 'true'
+    """
+    corq.experiment("--hold", "-f", write(corq, "flow.yaml", flow))
+    corq("resume", 1)
+    corq("wait", 1, 2, code=1)
+
+
+def test_a_refused_retry_leaves_a_stage_held(corq):
+    fail_before_a_held_stage(corq)
+
+    assert "retry that first" in corq("retry", 2, code=1).stderr
+    corq("retry", 1)
+
+    corq("wait", 1)
+    assert corq.job(2)["state"] == "paused"
+
+
+def test_resuming_a_pipeline_frees_its_cancelled_stages_too(corq):
+    fail_before_a_held_stage(corq)
+
+    corq("resume", "e1")
+    corq.kill_server()
+    corq("retry", 1)
+
+    corq("wait", "e1")
+    assert corq.job(2)["state"] == "succeeded"

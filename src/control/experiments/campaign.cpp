@@ -50,7 +50,7 @@ void append_shift(std::vector<Shift>& shifts, Shift shift) {
 /// another. Nothing where it is the same as for any job.
 std::optional<Event> keeping_hold(Event event, const Experiment& experiment) {
   if (event.state == JobState::queued) {
-    return Event{event.at, JobState::paused, Reason::user, "paused; it waits until resumed"};
+    return Event{event.at, JobState::paused, Reason::user, kWaitsUntilResumed};
   }
   const bool is_for_another = event.reason == Reason::dependency ||
                               event.reason == Reason::condition ||
@@ -251,14 +251,14 @@ std::optional<std::string> Campaign::failed_condition(Cell cell) const {
   return std::nullopt;
 }
 
+bool Campaign::keeps_hold_while_cancelled(std::int64_t number) const {
+  const Member& member = progress_.member(number);
+  return member.state == JobState::cancelled && member.is_stored &&
+         host_.job(record_.job_at(number)).message.starts_with(kWasPaused);
+}
+
 std::int64_t Campaign::shift(Span span, const Chooser& is_chosen, const Event& event) {
   const std::optional<Event> for_paused = keeping_hold(event, record_);
-  const auto keeps_hold = [&](const Member& member, JobId id) {
-    if (member.state == JobState::cancelled) {
-      return member.is_stored && host_.job(id).message.starts_with(kWasPaused);
-    }
-    return member.state == JobState::paused && is_finished(event.state);
-  };
   Shift usual{event};
   Shift paused{for_paused.value_or(Event())};
   std::int64_t count = 0;
@@ -269,7 +269,9 @@ std::int64_t Campaign::shift(Span span, const Chooser& is_chosen, const Event& e
     }
     ++count;
     const JobId id = record_.job_at(number);
-    const bool is_kept = for_paused && keeps_hold(member, id);
+    const bool is_kept =
+        for_paused && (member.state == JobState::paused ? is_finished(event.state)
+                                                        : keeps_hold_while_cancelled(number));
     Shift& shift = is_kept ? paused : usual;
     if (host_.held(id) != nullptr) {
       host_.change(id, event.at, [&](Job& job) { apply_shift(job, shift.event); });

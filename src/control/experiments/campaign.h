@@ -125,6 +125,8 @@ class Campaign {
   void refuse_if_finished() const;
   std::vector<std::size_t> stages_from(const std::string& name) const;
   void lift_halt(Time now);
+  bool keeps_hold_while_cancelled(std::int64_t number) const;
+  void lift_holds_of_cancelled(Time now);
 
   void judge_rungs(const Job& before, const Job& after);
   void enforce_rules(Time now);

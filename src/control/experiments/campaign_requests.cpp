@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "control/experiments/campaign.h"
+#include "model/hold.h"
 #include "model/lifecycle.h"
 #include "spec/text.h"
 
@@ -86,7 +87,7 @@ void Campaign::pause(bool restart, Time now) {
 void Campaign::hold(Time now) {
   refuse_if_finished();
   shift(all(), [](const Member& member) { return is_waiting(member.state); },
-        {now, JobState::paused, Reason::user, "paused; it waits until resumed"});
+        {now, JobState::paused, Reason::user, kWaitsUntilResumed});
 }
 
 void Campaign::resume(Time now) {
@@ -100,11 +101,22 @@ void Campaign::resume(Time now) {
   record_.is_paused = false;
   next_pacing_ = {};
   shift(all(), is_paused, {.at = now, .message = "resumed"});
+  lift_holds_of_cancelled(now);
   change_active(now, [&](Job& job) {
     if (job.stop_goal == StopGoal::pause) {
       lifecycle::resume(job, now);
     }
   });
+}
+
+/// Or a retry would bring them back paused.
+void Campaign::lift_holds_of_cancelled(Time now) {
+  for (std::int64_t number = 0; number < record_.size; ++number) {
+    if (keeps_hold_while_cancelled(number)) {
+      host_.change(record_.job_at(number), now,
+                   [](Job& job) { job.message.erase(0, kWasPaused.size()); });
+    }
+  }
 }
 
 void Campaign::approve(const std::string& approver, Time now) {
