@@ -10,9 +10,18 @@ namespace {
 
 constexpr int kFirstRefusal = 400;
 
+/// Nothing for a request that cannot have queued anything.
+std::optional<store::RequestKey> usable_key(const Call& call) {
+  try {
+    return flag_in(call.query(), "dry_run") ? std::nullopt : request_key(call.request);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
 std::optional<Subject> queued_before(const Call& call, Queues queues) {
-  const std::optional<store::RequestKey> request = request_key(call.request);
-  if (!request || flag_in(call.query(), "dry_run")) {
+  const std::optional<store::RequestKey> request = usable_key(call);
+  if (!request) {
     return std::nullopt;
   }
   std::optional<Subject> queued;

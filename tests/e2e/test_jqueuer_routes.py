@@ -44,6 +44,15 @@ def test_a_repeat_is_answered_though_the_routes_are_off_by_then(corq, send):
     assert (first.status, repeat.status, repeat.content) == (200, 200, first.content)
 
 
+def test_a_bad_key_is_refused_in_plain_text(corq, send):
+    jobs = {"id": "j", "count": 1, "tasks": {"id": "t", "count": 1}}
+    file = {"container_name": "a", "command": ["true"], "jobs": jobs}
+
+    refusal = corq.request("POST", "/experiment/add", file, {"Idempotency-Key": "k" * 999})
+
+    assert (refusal.status, refusal.content[:18]) == (400, b"an Idempotency-Key")
+
+
 def test_a_deleted_experiment_lets_its_job_finish_and_frees_its_name(corq, send):
     gate = corq.gate()
     file = {
