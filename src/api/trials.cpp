@@ -24,13 +24,6 @@ bool continues_a_character(char byte) {
   return (static_cast<unsigned char>(byte) & 0xc0U) == 0x80U;
 }
 
-std::optional<std::string> param_at(const Sweep& sweep, std::int64_t position,
-                                    const std::string& name) {
-  Params params = params_at(sweep, position);
-  const auto found = params.find(name);
-  return found == params.end() ? std::nullopt : std::optional(std::move(found->second));
-}
-
 /// What such a job has from an earlier run of its pipeline no longer holds.
 bool is_left_out(const store::TrialStatus& status) {
   return status.state == JobState::cancelled &&

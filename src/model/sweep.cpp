@@ -8,8 +8,6 @@
 #include <limits>
 #include <ranges>
 
-#include "model/sweep_param.h"
-
 namespace corq {
 namespace {
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -63,8 +64,12 @@ struct Sweep {
 std::int64_t size_of(const Sweep& sweep);
 std::int64_t grid_size(const std::vector<Axis>& axes);
 
-/// Stored experiments rest on these two, so their results never change.
+/// Stored experiments rest on these three, so their results never change.
 Params params_at(const Sweep& sweep, std::int64_t position);
+
+/// One of them, without the work of the others.
+std::optional<std::string> param_at(const Sweep& sweep, std::int64_t position,
+                                    const std::string& name);
 
 /// That of the array, or else the position.
 std::int64_t index_at(const Sweep& sweep, std::int64_t position);

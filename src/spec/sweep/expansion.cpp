@@ -7,7 +7,6 @@
 
 #include "model/batch.h"
 #include "model/lifecycle.h"
-#include "model/sweep_param.h"
 #include "spec/sweep/placeholders.h"
 
 namespace corq::spec {
