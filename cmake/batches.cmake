@@ -52,6 +52,7 @@ function(compile_in_batches target)
   # GCC takes a source that is included for a header.
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
   get_target_property(sources ${target} SOURCES)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${sources})
   list(LENGTH sources count)
   foreach(source IN LISTS sources)
     get_source_file_property(own_folders ${source} INCLUDE_DIRECTORIES)
