@@ -20,6 +20,9 @@ LIMIT_MIB = 25
 PODS = 32
 WATCH_SECONDS = 10
 
+# The Slurm bed around this one has set CPUS for itself.
+BED_SIZE = {"NODES": "1", "CPUS": str(PODS)}
+
 # At ten surveys a second, the agent's buffer is full in about 40 s.
 OUTAGE_SECONDS = 60
 
@@ -93,7 +96,7 @@ def measure(bench: Bench) -> list[Row]:
         return [Row("agent's peak memory", "not measured: the Kubernetes test bed cannot run")]
     settings = [bench.corq, bench.disk, bench.outside, bench.scale]
     command = [str(word) for word in (BED, sys.executable, Path(__file__).resolve(), *settings)]
-    peaks = json.loads(run(command, bench.outside, ENVIRONMENT | {"NODES": "1"}))
+    peaks = json.loads(run(command, bench.outside, ENVIRONMENT | BED_SIZE))
     return [
         Row(
             f"agent's peak memory, {when}",
