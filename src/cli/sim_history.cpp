@@ -36,7 +36,8 @@ sim::History ask_server(client::Client& client, std::optional<Time> since) {
   history.set_site(std::move(site));
   client.for_each_job({.all = true, .filter = {.since = since}}, [&](spec::JobInfo job) {
     // A listing has no attempts, and tells of the last one only if the job ended in it.
-    const bool has_more_to_tell = is_finished(job.state) && job.attempt > (job.started_at ? 1 : 0);
+    const bool has_more_to_tell =
+        is_finished(job.state) && (job.spec.is_service || job.attempt > (job.started_at ? 1 : 0));
     history.add(as_job(has_more_to_tell ? client.job(job.id) : std::move(job)));
   });
   return history;

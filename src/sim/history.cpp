@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "model/service.h"
+
 namespace corq::sim {
 namespace {
 
@@ -31,6 +33,15 @@ std::optional<Duration> own_limit_of(const Job& job) {
 /// The server predicts an unnamed job's run time by its command, which a trace does not hold.
 std::string name_of(const JobSpec& spec) {
   return spec.name.empty() ? fmt::to_string(fmt::join(spec.command, " ")) : spec.name;
+}
+
+/// A service runs with as many of its replicas as fit, and a trace's job needs all of its own.
+int replicas_of(const Job& job) {
+  if (!job.spec.is_service || job.attempts.empty()) {
+    return job.spec.replicas;
+  }
+  const auto seats = std::ranges::count_if(job.attempts.back().replicas, service::holds_seat);
+  return std::clamp(static_cast<int>(seats), 1, job.spec.replicas);
 }
 
 const char* why_skipped(const Job& job) {
@@ -84,7 +95,7 @@ void History::add(const Job& job) {
                                                     .submit = submitted.time_since_epoch(),
                                                     .duration = last.end - last.start,
                                                     .resources = job.spec.resources,
-                                                    .replicas = job.spec.replicas,
+                                                    .replicas = replicas_of(job),
                                                     .roles = job.spec.roles,
                                                     .time_limit = own_limit_of(job),
                                                     .grace = job.grace(),

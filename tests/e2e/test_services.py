@@ -63,3 +63,17 @@ def test_service_on_a_fixed_port_of_this_machine_cannot_be_scaled_up(corq):
     assert "auto" in corq("scale", job, 2, code=1).stderr
 
     corq("cancel", job)
+
+
+def test_the_simulator_counts_only_the_replicas_that_had_a_place(corq):
+    job = corq.shell("sleep 600", "--service", "--gpus", 1, "--replicas", 4)
+    await_states(corq, job, ["running"] * 2 + ["queued"] * 2)
+    corq("cancel", job)
+    corq.finish(job)
+
+    live = corq.json("sim", "replay", "--from-history")
+    corq("server", "stop")
+
+    assert corq.json("sim", "replay", "--from-history") == live
+    assert live["never_started"] == 0
+    assert 0 < live["actual"]["gpu_utilisation"] <= 1
