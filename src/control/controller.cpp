@@ -330,10 +330,11 @@ void Controller::run() {
 
 void Controller::answer(std::vector<Command> commands) {
   for (Command& command : commands) {
+    if (command.failure) {
+      command.done.set_exception(command.failure);
+      continue;
+    }
     try {
-      if (command.failure) {
-        std::rethrow_exception(command.failure);
-      }
       command.answer();
       command.done.set_value();
     } catch (const store::Unreachable& error) {

@@ -38,6 +38,18 @@ def test_jobs_go_on_while_the_database_is_down(corq, postgres):
     assert corq.server_pid() == server
 
 
+@pytest.mark.parametrize("route, options", [("jobs", {}), ("experiments", {"array": "1-2"})])
+def test_a_submission_during_an_outage_is_not_said_to_be_saved(corq, postgres, route, options):
+    corq("ls")
+    postgres.stop()
+
+    body, key = {"command": "true", **options}, {"Idempotency-Key": "k"}
+    refusal = corq.request("POST", f"/api/v1/{route}", body, key)
+    postgres.start()
+
+    assert refusal.status == 503 and refusal.json["detail"].startswith(NOT_SAVED)
+
+
 def test_a_command_that_waits_outlasts_a_restart(corq, postgres):
     gate = corq.gate()
     corq.running(gate.wait, "--gpus", 2)
