@@ -1,5 +1,6 @@
 """Jobs beside an engine that is meddled with, dies or restarts, and one that hands out GPUs."""
 
+import json
 import os
 import signal
 import tempfile
@@ -143,3 +144,20 @@ def test_jobs_are_stopped_while_the_engine_is_dead(private, engine):
     # The next server removes the container that the dead engine could not.
     private("server", "stop")
     private("ls")
+
+
+def test_a_lost_attempt_lasts_until_a_later_supervisor_has_removed_its_container(corq):
+    job = corq.running("sleep 600", "--image", IMAGE, "--no-requeue")
+    started_at = corq.job(job)["started_at"]
+    supervisor = supervisor_of(corq, job)
+    corq.kill_server()
+    kill(supervisor)
+    # As it is left by a supervisor that dies while it waits for an engine that has hung up.
+    (path,) = (corq.home / "run").glob(f"*-{job}-1-0.record")
+    record = json.loads(path.read_text().splitlines()[-1]) | {"awaits_removal": True}
+    record["status"] |= {"state": "ended", "ending": {"at": started_at, "cause": "lost"}}
+    path.write_text(json.dumps(record) + "\n")
+
+    (attempt,) = corq.finish(job)["attempts"]
+
+    assert attempt["outcome"] == "lost" and attempt["finished_at"] > started_at

@@ -183,6 +183,11 @@ void attend(Assignment& assignment, Reporter reporter, Spares& spares,
     docker::remove_leftovers(assignment, record, reporter, signals);
     record.cgroup.remove();
     record.awaits_removal = false;
+    if (auto& ending = record.status.ending;
+        ending && ending->cause == Reason::lost && !assignment.machine_restarted) {
+      // The container may have run until this removal.
+      ending->at = os::wall_now();
+    }
   } else if (record.status.ending) {
     // The result was written while no server was listening, and only needs handing over.
   } else if (earlier || assignment.has_started_before || assignment.machine_restarted) {
