@@ -1,5 +1,6 @@
 """Input at and past the limits, under a cap on memory, and clients that stall or vanish."""
 
+import contextlib
 import json
 import os
 import resource
@@ -107,10 +108,19 @@ def test_large_requests_take_turns(corq):
     assert peak_memory(server) - before < 8 * of_one
 
 
+def count_descriptors(pid):
+    """Those of the database are left out, since its pool of readers grows with the load."""
+    count = 0
+    for number in os.listdir(f"/proc/{pid}/fd"):
+        with contextlib.suppress(FileNotFoundError):
+            count += "corq.db" not in os.readlink(f"/proc/{pid}/fd/{number}")
+    return count
+
+
 def test_stalled_clients_hold_up_nothing_and_leave_nothing(corq):
     job = corq.ready("seq 1000000; echo ready; sleep 600")
-    descriptors = f"/proc/{corq.server_pid()}/fd"
-    before = len(os.listdir(descriptors))
+    server = corq.server_pid()
+    before = count_descriptors(server)
     stalls = [
         f"GET {JOBS} HTTP/1.1\r\nHalf",
         f"POST {JOBS} HTTP/1.1\r\nContent-Length: 999999\r\n\r\n{{",
@@ -123,7 +133,7 @@ def test_stalled_clients_hold_up_nothing_and_leave_nothing(corq):
     stalled = [send(corq, text) for text in stalls for _ in range(70)]
 
     assert corq("run", "echo", "hi").stdout == "hi\n"
-    assert len(os.listdir(descriptors)) >= len(stalled)
+    assert count_descriptors(server) >= len(stalled)
     for connection in stalled:
         connection.close()
-    until(lambda: len(os.listdir(descriptors)) <= before + 10, "the descriptors to close")
+    until(lambda: count_descriptors(server) <= before + 10, "the descriptors to close")
