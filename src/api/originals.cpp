@@ -22,7 +22,6 @@ namespace {
 using spec::Sight;
 using spec::Value;
 
-/// Empty for a job that ran in an image of its own.
 spec::Json options_of(const Call& call, Job job, Sight sight) {
   const Backend& backend = call.backend;
   if (job.spec.batch && sight == Sight::stranger) {

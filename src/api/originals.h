@@ -18,7 +18,7 @@ void settle_with_original(const Wish& wish, JobSpec& job);
 /// The environment of the job with that id.
 std::string borrow_environment(const Call& call, const spec::Value& id);
 
-/// As it was stored when the job was submitted.
+/// As it was stored at submission. Empty for a job that ran in an image of its own.
 std::string environment_of(const Call& call, const Job& job);
 
 }  // namespace corq::api
